@@ -1,0 +1,76 @@
+"""What all commands share: the profile, the way to the memories, and printing."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from passdown.errors import Invalid
+from passdown.profile import Profile
+
+if TYPE_CHECKING:
+    from passdown.client.verbs import Memories
+
+# Control characters but tab and newline, and the marks that reorder text on screen.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def profile() -> Profile:
+    return Profile(click.get_current_context().meta.get("home"))
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("json"))
+
+
+def memories(source: str | None = None, *, with_model: bool = True) -> "Memories":
+    """The memories of the present folder, through the service or the team server. Closed with the command."""
+    from passdown.cli.reach import reach
+
+    return click.get_current_context().with_resource(reach(profile(), source or "cli", with_model))
+
+
+def print_json(value: object) -> None:
+    document = json.dumps(value, ensure_ascii=False, indent=2)
+    click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", document))
+
+
+def inert(text: str) -> str:
+    """Stored text made safe for a terminal: control characters are shown, not obeyed."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def say(text: str = "") -> None:
+    click.echo(inert(text))
+
+
+def warn(text: str) -> None:
+    click.echo(inert(text), err=True)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wrap: Sequence[str] = ()) -> None:
+    """Print a table. Only the columns named in `wrap` may fold, so that ids and paths can be copied."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False, header_style="bold")
+    for header in headers:
+        grid.add_column(header, no_wrap=header not in wrap, overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text("" if cell is None else inert(str(cell))) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as captured:
+        console.print(grid)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def confirm(question: str, flag: str = "--yes") -> bool:
+    """Ask on the terminal. Where nobody answers, the error names the flag that consents."""
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        raise Invalid(f"nobody answered, so nothing was changed; pass {flag} to consent") from None

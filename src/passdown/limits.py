@@ -1,0 +1,16 @@
+"""The stated limits. Each is set well above real use, and a refusal names the one that was passed."""
+
+from passdown.errors import TooLarge
+
+TEXT = 100_000  # characters in one memory or message
+LABEL = 2_000  # characters in a reason, a source, a speaker or an id
+QUERY = 10_000  # characters in a query or a topic
+TOP_K = 1_000  # results of one search
+BATCH = 1_000  # messages or records in one request
+BODY = 4 * 1024 * 1024  # bytes in one request
+NESTING = 64  # levels of JSON or YAML
+
+
+def within(size: int, limit: int, what: str, unit: str = "characters") -> None:
+    if size > limit:
+        raise TooLarge(f"{what} has {size:,} {unit} and the limit is {limit:,}; shorten or split it")

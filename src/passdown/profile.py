@@ -1,0 +1,114 @@
+"""Where a profile keeps things, and its settings. Nothing here reads a file of a project."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from passdown.errors import BadConfig, Storage
+
+# Each is a line in config.toml, overridden by the variable PASSDOWN_<NAME>.
+SETTINGS = {
+    "embedder": "default",  # "default", "fast", "none", a hub name or a folder
+    "reranker": "default",  # "default", "none", a hub name or a folder
+    "capture": "false",  # keep conversation turns as excerpts
+    "idle_seconds": "1800",  # the service exits after this long without a request
+    "url": "",  # a team server
+    "api_key": "",
+    "namespace": "",
+}
+_LOG_BYTES = 1_000_000
+
+
+class Profile:
+    """One person's memory on this machine: `home`, else PASSDOWN_HOME, else ~/.passdown."""
+
+    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+        chosen = home or os.environ.get("PASSDOWN_HOME") or "~/.passdown"
+        self.home = Path(os.path.abspath(os.path.expanduser(chosen)))
+        self.store = self.home / "store.db"
+        self.key = self.home / "store.key"
+        self.config = self.home / "config.toml"
+        self.pauses = self.home / "paused.json"
+        self.log = self.home / "passdown.log"
+        self.lock = self.home / "service.lock"
+        self.address = self.home / "service.json"
+
+    @property
+    def is_default(self) -> bool:
+        return self.home == Path.home() / ".passdown"
+
+    def create(self) -> None:
+        """Make the folder if need be, and keep it private to the user."""
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if sys.platform != "win32" and (mode := self.home.stat().st_mode) & 0o077:
+                self.home.chmod(mode & 0o700)
+        except OSError as error:
+            raise Storage(
+                f"the profile folder {self.home} cannot be used ({error.strerror}); choose another with --home"
+            ) from None
+
+    def read_config(self) -> dict[str, object]:
+        try:
+            content = self.config.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        import tomllib
+
+        try:
+            return tomllib.loads(content.decode("utf-8-sig"))
+        except ValueError as error:
+            raise BadConfig(f"{self.config} is not valid UTF-8 TOML ({error}); mend or remove it") from None
+
+    def setting(self, name: str) -> str:
+        value = os.environ.get(f"PASSDOWN_{name.upper()}") or self.read_config().get(name, SETTINGS[name])
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    def enabled(self, name: str) -> bool:
+        return is_true(self.setting(name))
+
+    def log_fault(self, line: str) -> None:
+        """Append a line to the fault log. It must hold no memory text. This never raises."""
+        try:
+            self.create()
+            if self.log.exists() and self.log.stat().st_size > _LOG_BYTES:
+                self.log.replace(self.log.with_suffix(".log.1"))
+            with open(self.log, "a", encoding="utf-8", errors="replace", opener=open_private) as log:
+                log.write(f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {line}\n")
+        except (OSError, Storage):
+            pass
+
+
+def is_true(value: str) -> bool:
+    return value.strip().lower() in ("1", "true", "yes", "on")
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for `open`: a new file is readable by the user alone."""
+    return os.open(path, flags, 0o600)
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """Replace a file durably. A crash at any point leaves the old content or the new."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=open_private) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename or a new name in this folder durable. Windows offers no such call."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

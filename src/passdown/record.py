@@ -1,0 +1,127 @@
+"""The shared vocabulary: the one record, and what the verbs return."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self, get_args
+
+Kind = Literal["fact", "observation", "excerpt"]
+Status = Literal["current", "superseded", "candidate", "expired"]
+Category = Literal["profile", "experience", "goal", "relationship", "preference", "capability"]
+Json = dict[str, Any]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+STATUSES: tuple[Status, ...] = get_args(Status)
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+USER = "user"  # The scope that every project sees. Any other is "project:<id>".
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Memory:
+    """One fact, observation or excerpt. Times are ISO 8601 with an offset."""
+
+    id: str
+    kind: Kind = "fact"
+    text: str
+    category: Category | None = None
+    standing: bool = False
+    scope: str = USER
+    source: str | None = None
+    author: str | None = None
+    observed_at: str | None = None
+    recorded_at: str
+    expires_at: str | None = None
+    evidence: str | None = None
+    speaker: str | None = None
+    conversation: str | None = None
+    sensitive: bool = False
+    status: Status = "current"
+    supersedes: str | None = None
+    superseded_by: str | None = None
+    superseded_at: str | None = None
+    reason: str | None = None
+    conflicts_with: tuple[str, ...] = ()
+
+    def to_json(self) -> Json:
+        return {name: getattr(self, name) for name in FIELDS} | {"conflicts_with": list(self.conflicts_with)}
+
+    @classmethod
+    def from_json(cls, row: Mapping[str, Any]) -> Self:
+        """The inverse of `to_json`. It trusts its input, and ignores fields that a later version adds."""
+        known = {name: row[name] for name in FIELDS if name in row}
+        return cls(**known | {"conflicts_with": tuple(row.get("conflicts_with", ()))})
+
+
+FIELDS = tuple(field.name for field in fields(Memory))
+
+
+def owner(memory: Memory) -> str:
+    """The one user of a team who may see this record, or "" if the whole team may."""
+    private = (
+        memory.scope == USER or memory.sensitive or memory.status == "candidate" or memory.kind == "excerpt"
+    )
+    return (memory.author or "") if private else ""
+
+
+def as_json(memories: Iterable[Memory]) -> list[Json]:
+    return [memory.to_json() for memory in memories]
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    """What `add` did. `created` is false for an exact repeat, and `memory` is then the fact already held."""
+
+    memory: Memory
+    created: bool
+    may_replace: list[Memory]
+
+    def to_json(self) -> Json:
+        return {
+            "memory": self.memory.to_json(),
+            "created": self.created,
+            "may_replace": as_json(self.may_replace),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A search result. Scores order the hits of one search and mean nothing across searches."""
+
+    memory: Memory
+    score: float
+
+    def to_json(self) -> Json:
+        return self.memory.to_json() | {"score": round(self.score, 4)}
+
+
+class Hits(list[Hit]):
+    """Search results, best first. `degraded` says why they may be incomplete, and is None if they are not."""
+
+    def __init__(self, hits: Iterable[Hit] = (), degraded: str | None = None) -> None:
+        super().__init__(hits)
+        self.degraded = degraded
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What an agent should know at the start. `omitted` counts the facts that did not fit the budget."""
+
+    profile: list[Memory]
+    standing_memories: list[Memory]
+    hot_memories: list[Memory]
+    omitted: int
+    degraded: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Forgetting:
+    """A preview (`matches`, `related`, `confirm`) or its outcome (`erased`).
+
+    `related` is close in meaning but lacks the topic's words, and is not erased. `out_of_reach` names
+    the copies that passdown cannot erase.
+    """
+
+    matches: list[Memory]
+    related: list[Memory]
+    confirm: str | None
+    erased: list[str]
+    out_of_reach: list[str]

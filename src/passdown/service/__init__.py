@@ -1,0 +1,1 @@
+"""The ASGI app: MCP tools, HTTP routes, authentication and the console."""

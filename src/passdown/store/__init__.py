@@ -1,0 +1,1 @@
+"""Where memories rest: encrypted SQLite, or PostgreSQL for a team."""
