@@ -12,6 +12,7 @@ from passdown.errors import Invalid
 from passdown.profile import Profile
 
 if TYPE_CHECKING:
+    from passdown.client.connection import Connection
     from passdown.client.verbs import Memories
 
 # Control characters but tab and newline, and the marks that reorder text on screen.
@@ -26,11 +27,20 @@ def wants_json() -> bool:
     return bool(click.get_current_context().meta.get("json"))
 
 
-def memories(source: str | None = None, *, with_model: bool = True) -> "Memories":
-    """The memories of the present folder, through the service or the team server. Closed with the command."""
+def connection(source: str | None = None, *, with_model: bool = False) -> "Connection":
+    """The way to the service or the team server, for the present folder. It closes with the command.
+
+    `with_model` is for work that needs meaning: the model is downloaded if need be, and waited for.
+    """
     from passdown.cli.reach import reach
 
     return click.get_current_context().with_resource(reach(profile(), source or "cli", with_model))
+
+
+def memories(source: str | None = None, *, with_model: bool = False) -> "Memories":
+    from passdown.client.remote import RemoteMemories
+
+    return RemoteMemories(connection(source, with_model=with_model))
 
 
 def print_json(value: object) -> None:
