@@ -1,0 +1,210 @@
+"""Spotting credentials, and identity and card numbers.
+
+Every pattern starts at a literal or at the edge of a token, and repeats possessively or within a bound, so
+the time taken is linear in the text.
+"""
+
+import re
+from collections.abc import Iterator
+
+MASK = "[credential removed]"
+
+Span = tuple[int, int]
+
+# Keys that name their issuer. The body must also look random: "sk-learn-compatible-estimators" is no key.
+_ISSUED = re.compile(
+    r"""(?<![\w-])(?:
+        (?:sk|pk|rk|ak)-|(?:sk|rk|whsec|pdk|gsk|hf|r8|npm|dop_v1|shpat|shpss|lin_api|ntn|sbp|pat)_
+      | gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|xai-|pypi-|pplx-|tvly-|nvapi-|dckr_pat_|GOCSPX-
+      | AIza|ya29\.|hvs\.|SG\.(?=[\w-]{16,32}\.)|AGE-SECRET-KEY-
+    )(?P<body>[\w-]{8,}+(?:\.[\w-]{16,}+)*+)""",
+    re.ASCII | re.VERBOSE,
+)
+_UNMISTAKABLE = re.compile(
+    r"""(?<![\w-])(?:
+        (?:AKIA|ASIA)[A-Z0-9]{16}\b                                  # AWS
+      | (?:LTAI|AKID)[A-Za-z0-9]{12,40}\b                            # Alibaba and Tencent clouds
+      | (?:gh[pousr]_|github_pat_|pdk_|sk_live_|sk_test_|sk-ant-|sk-proj-|xox[abeprs]-)[\w-]{20,}+
+      | eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+                           # a JSON web token
+      | \d{8,10}:AA[\w-]{30,}+                                       # a Telegram bot
+      | (?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks|open\.feishu\.cn/[\w/-]{1,30}/hook)
+        /[\w/-]{20,}+
+    )""",
+    re.ASCII | re.VERBOSE,
+)
+# A key whose closing line was cut off is masked to the end of the text.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[\s\\n]{0,20}[\w+/-]{4}[\w+/:=.-])"
+    r".*?(?:-----END [A-Z0-9 ]{0,40}-----|\Z)",
+    re.DOTALL,
+)
+# Places where only a credential can stand, so that even a dictionary word is one.
+_IN_A_SLOT = re.compile(
+    r"""://[^\s/:@]{0,100}+:(?P<url>[^\s/]{1,200})@(?=[\w\[])
+      | \bcurl\b[^\n]{0,200}?\ (?:-u|--user)\ ["']?[^\s:]{1,100}+:(?P<curl>[^\s"']{1,200}+)
+      | \b(?:mysql(?:dump)?\b[^\n]{0,200}?\ -p|sshpass\ -p\ ?)["']?(?P<flag>[^\s"']{3,200}+)
+      | \bidentified\ by\ '(?P<sql>[^'\n]{1,200}+)'""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_HEADER = re.compile(
+    r"\b(?:bearer|authorization[\"']?: ?[\"']?(?:basic|token)) {1,3}(?P<value>[\w.~+/=-]{8,}+)",
+    re.ASCII | re.IGNORECASE,
+)
+
+# A name, a link and a value: `DB_PASSWORD=…`, "the password for staging is …", "密码是 …".
+_LABELLED = re.compile(
+    r"""(?:
+        (?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])pwd?|(?<=[_.])pass|密码|密碼|口令)
+      | (?P<pin>(?<![a-z])(?:(?-i:PIN)|(?<=my\ )pin|(?<=card\ )pin|cv[vc]2?)(?:\ ?(?:code|number|码))?|安全码)
+      | secret(?:[_ -]?key(?:_base)?)?|token|credentials?|密钥|秘钥|私钥|令牌|授权码
+      | (?:api|access|private|auth|signing|encryption|licen[cs]e|master|account|app|recovery)[_ -]?key
+      | (?<=_)key
+    )(?![a-z])
+    (?:
+        (?P<assigned>["'`*]{0,2}\ {0,3}(?::=|=>|=(?!=)|[:：])|(?<=--password)\ |(?<=--token)\ )
+      | (?:\ (?:for|to|of|on|at)(?:\ [^\s,;]{1,60}+){1,5}?)?
+        (?P<said>(?:\ (?:is|was|has\ been|to)|['’]s)(?:\ (?:now|still|just|(?:changed|reset|set)\ to))?(?::|\ )
+          | \ (?:changed|reset|set)\ to\ |:
+          | \ ?(?:现在|已经?|还|就|都|也|默认|统一){0,2}
+            (?:是|为|[改换设][成为]了?|设置[成为]|重置[成为]|用的是|用)[:：]?)
+      | \ ?
+    )
+    \s{0,3}(?P<quote>["'`“‘「])?
+    (?=(?P<value>(?(quote)[^\n"'`”’」]{1,200}+|[!#-&(-_a-~]{1,200}+)))""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_SEED_PHRASE = re.compile(
+    r"(?:(?:seed|recovery|mnemonic) (?:phrase|words)|助记词) ?(?:is|are|是|为)?[:：]? ?[\"“]?"
+    r"(?P<value>(?!(?:\w{1,12} ){0,11}(?:the|and|with|for) )[a-z]{3,8}(?: [a-z]{3,8}){11,23})\b",
+    re.ASCII | re.IGNORECASE,
+)
+# What stands where a credential would, and is none: a variable, a call, a path, an address, a blank to fill.
+_STAND_IN = re.compile(
+    r"""\$[{(]|\$[A-Za-z_]+$|%\w+%$|%[s(]|[<{\[]|[~.]{0,2}/[\w.-]{1,24}(?:/|$)|[a-z]{2,10}://|[a-z]:\\
+      | [a-z_][a-z_.]*(?:\d{0,3}\(|\[)|[a-z_]+(?:\.[a-z_]+)+$|(?-i:[A-Z]+\d?(?:_[A-Z]+\d?)+)$
+      | [\w./-]+\.(?:json|ya?ml|toml|txt|env|pem|key|md|kdbx)$
+      | (?:your|my|the)[_-][a-z_-]+$|(?:\w{1,8}[_-])?(?:[*x•._-]{3,}|…)$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Names and measures that have a digit in them.
+_TECHNICAL = re.compile(
+    r"""(?:1password|argon2\w{0,2}|pbkdf2|(?:sha|md|aes|rsa|[hre]s|base|utf|sm|ed|oauth|auth)-?\d{1,5}|k8s|2fa
+      | \d{1,4}(?:-\d{1,4})?\+?-?(?:[kmhds]|chars?|characters?|digits?|bits?|bytes?|days?|hours?|min\w*)
+      | \d{1,3}(?:[-~]\d{1,3})?\+?|\d{4}-\d\d-\d\d)(?:-[a-z]+\d*)*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Words that describe a password rather than spell it. Regular adjectives and participles go by their ending.
+_DESCRIPTION = re.compile(
+    r"""[a-z-]+(?:ed|ing|ly|ble|ive|ory|al|less|where|ent|ure)|(?:in|un|non-?)?(?:correct|valid|safe|known|set)
+      | wrong|right|weak|strong|long|longer|short|shorter|empty|blank|fine|good|okay|same|easy|hard|simple|gone
+      | lost|kept|sent|held|there|here|mine|yours|ours|private|public|random|unique|hidden|written|forgotten
+      | stolen|broken|shown|given|plain|plaintext|complex|temporary|necessary|ready|stale|fake|too|bad|old|new
+      | none|null|nil|true|false|yes|str|string|bytes|text|bool|boolean|varchar|secretstr|password|secret|env
+      | bcrypt|scrypt|bitwarden|keepass(?:xc)?|lastpass|keychain|vault|ask|see|use|the|that|this|what|not""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ENDS_THE_CLAUSE = re.compile(r"[\"'`”’」]|[ \t]{0,9}(?:[\r\n，。；！]|\Z)")
+
+_CHINESE_ID = re.compile(r"(?<![\w.])[1-9]\d{5} ?(?:19|20)\d{6} ?\d{3}[\dX](?!\w)", re.ASCII | re.IGNORECASE)
+_CARD = re.compile(
+    r"(?<![\w.-])[2-6]\d{3}(?:\d{11,15}|(?:[ -]\d{4}){3}(?:[ -]\d{3}\b)?|[ -]\d{6}[ -]\d{5})(?!\w|-\w)", re.ASCII
+)
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.ASCII)
+_SOCIAL_SECURITY = re.compile(r"(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])", re.ASCII)
+# A number that the text itself calls an identity or card number needs no checksum: it may be mistyped.
+_NAMED_NUMBER = re.compile(
+    r"""(?:\b(?:passport|ssn|social\ security|national\ (?:insurance|id)|driv(?:er['’]?s|ing)\ licen[cs]e
+            |(?:id|identity|credit|debit|bank)\ card|card\ (?:number|no)|bank\ account|tax\ id|nhs\ number|iban)\b
+        |身份证|护照|驾照|驾驶证|社保[号卡]|医保卡|银行卡|信用卡|储蓄卡|工资卡|银行账[号户]|卡号|通行证)
+        (?:\ ?(?:number|no\b\.?|is|号码?|是|为|[:：#])){0,4}\ ?(?!\d{4}-\d\d-\d\d\b)[a-z]{0,2}(?:[ -]?\d){6}""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+
+
+def holds_credential(text: str) -> bool:
+    return next(_credentials(text), None) is not None
+
+
+def mask(text: str) -> str:
+    """The text with each credential replaced by `MASK`, and everything else as it was."""
+    pieces: list[str] = []
+    position = 0
+    for start, end in sorted(_credentials(text)):
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
+
+
+def holds_identity_number(text: str) -> bool:
+    """Whether the text has the number of an identity document, a payment card or a bank account."""
+    checked = [(_CHINESE_ID, _is_chinese_id), (_CARD, _is_card), (_IBAN, _is_iban)]
+    return bool(_NAMED_NUMBER.search(text) or _SOCIAL_SECURITY.search(text)) or any(
+        is_valid(re.sub("[ -]", "", number)) for shape, is_valid in checked for number in shape.findall(text)
+    )
+
+
+def _credentials(text: str) -> Iterator[Span]:
+    for pattern in (_UNMISTAKABLE, _PRIVATE_KEY):
+        yield from (found.span() for found in pattern.finditer(text))
+    yield from (found.span() for found in _ISSUED.finditer(text) if _is_key_body(found["body"]))
+    yield from (found.span("value") for found in _SEED_PHRASE.finditer(text))
+    yield from (found.span("value") for found in _HEADER.finditer(text) if _looks_random(found["value"]))
+    for found in _IN_A_SLOT.finditer(text):
+        slot = found.lastindex or 0
+        if not _STAND_IN.match(found[slot]) and found[slot].lower() not in {"pass", "password", "pwd"}:
+            yield found.span(slot)
+    for found in _LABELLED.finditer(text):
+        value = found["value"] if found["quote"] else found["value"].rstrip(".,;:)")
+        if _is_credential(value, found):
+            yield found.start("value"), found.start("value") + len(value)
+
+
+def _is_credential(value: str, label: re.Match[str]) -> bool:
+    """Whether what follows a word such as "password" is the thing itself, and not talk about it."""
+    if label["pin"]:
+        return value.isdigit() and 3 <= len(value) <= 8
+    if len(value) < 4 or _STAND_IN.match(value) or _TECHNICAL.fullmatch(value) or not value.isascii():
+        return False
+    if not label["password"]:
+        in_configuration = label["assigned"] and "=" in label["assigned"] and label[0][:6] == "SECRET"
+        least = 8 if label["assigned"] or label["said"] else 20
+        return (len(value) >= least and _looks_random(value)) or bool(in_configuration and len(value) >= 8)
+    if not (label["assigned"] or label["said"]):
+        return len(value) >= 6 and " " not in value and any(map(str.isdigit, value))
+    if " " not in value and re.search(r"[\d!@#$%^&*+].|.[\d@#$%^&*+]", value):
+        return True
+    if _DESCRIPTION.fullmatch(value.rstrip("!?")) or value.endswith("?"):
+        return False
+    if label["quote"] or "=" in (label["assigned"] or ""):
+        return True
+    return value != label["value"] or _ENDS_THE_CLAUSE.match(label.string, label.end("value")) is not None
+
+
+def _looks_random(value: str) -> bool:
+    if " " in value or _STAND_IN.match(value) or re.fullmatch(r"[\d,._-]{1,15}", value):
+        return False
+    several_digits = sum(map(str.isdigit, value)) >= 3
+    restless_case = len(re.findall(r"[a-z][A-Z0-9]|[0-9][A-Za-z]", value)) >= max(3, len(value) // 6)
+    return several_digits or restless_case or bool(re.search("[a-zA-Z]{24}", value))
+
+
+def _is_key_body(body: str) -> bool:
+    return len(body) >= 12 and _looks_random(body)
+
+
+def _is_chinese_id(number: str) -> bool:
+    """ISO 7064 MOD 11-2."""
+    digits = [10 if digit in "xX" else int(digit) for digit in number]
+    return sum(digit << place for place, digit in enumerate(reversed(digits))) % 11 == 1
+
+
+def _is_card(number: str) -> bool:
+    """The Luhn check."""
+    weighted = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(number)))
+    return sum(sum(divmod(product, 10)) for product in weighted) % 10 == 0
+
+
+def _is_iban(number: str) -> bool:
+    """ISO 7064 MOD 97-10."""
+    return len(number) >= 15 and int("".join(str(int(c, 36)) for c in number[4:] + number[:4])) % 97 == 1
