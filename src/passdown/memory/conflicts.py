@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from passdown.record import Memory
 from passdown.search.embedder import Embedder
 from passdown.search.index import Match
@@ -16,6 +19,7 @@ class Neighbour(NamedTuple):
 
     memory: Memory
     match: Match
+    vector: NDArray[np.float32] | None = None
 
 
 class Verdict(NamedTuple):
@@ -26,7 +30,17 @@ class Verdict(NamedTuple):
     duplicates: list[Memory]
 
 
-def judge(text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None) -> Verdict:
+def probe(text: str) -> str:
+    """The keywords with which to look for a new fact's neighbours."""
+    return text
+
+
+def judge(
+    text: str,
+    neighbours: Sequence[Neighbour],
+    embedder: Embedder | None,
+    vector: NDArray[np.float32] | None = None,
+) -> Verdict:
     """Compare a new fact with the current facts nearest to it."""
     near = [each for each in neighbours if each.match.cosine > 0.85 or each.match.lexical > 0.3][:3]
     return Verdict(
@@ -36,7 +50,12 @@ def judge(text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None)
     )
 
 
-def restates(text: str, neighbour: Neighbour) -> bool:
+def restates(
+    text: str,
+    neighbour: Neighbour,
+    embedder: Embedder | None = None,
+    vector: NDArray[np.float32] | None = None,
+) -> bool:
     """Whether the text says what the neighbour says."""
     return words(text) == words(neighbour.memory.text)
 
