@@ -49,3 +49,16 @@ def parse(when: When, name: str, *, ahead: bool = False, day_end: bool = False) 
         raise Invalid(
             f"{name} is not a time that passdown can read; write 2026-10-31, 2026-10-31T09:00+08:00 or 30d"
         ) from None
+
+
+# The verbs' time arguments. `until` and `as_of` include the whole of a day that is named.
+ARGUMENTS: dict[str, dict[str, bool]] = {
+    "since": {},
+    "until": {"day_end": True},
+    "as_of": {"day_end": True},
+    "expires": {"ahead": True, "day_end": True},
+}
+
+
+def argument(name: str, when: When) -> str:
+    return parse(when, name, **ARGUMENTS[name])

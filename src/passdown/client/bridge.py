@@ -1,0 +1,111 @@
+"""`passdown mcp`: carries a host's JSON-RPC lines to the stateless /mcp route, and the replies back."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+from pathlib import Path
+from urllib.parse import quote
+
+from passdown.client.connection import Connection, encode
+from passdown.client.faults import describe
+from passdown.errors import Error
+from passdown.profile import Profile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from passdown.record import Json
+
+_HOSTS = {
+    "codex-mcp-client": "codex",
+    "gemini-cli-mcp-client": "gemini",
+    "kimi-code": "kimi",
+    "openclaw-bundle-mcp": "openclaw",
+}
+_META = "io.modelcontextprotocol/"
+_PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
+_PATIENCE = 120.0  # seconds
+
+
+def host_name(client: str) -> str:
+    """The name under which an MCP client's writes are recorded."""
+    return _HOSTS.get(client, client)[:100]
+
+
+class _Bridge:
+    """Remembers what `initialize` said, because the service does not."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._connection: Connection | None = None
+        self._source = "mcp"
+        self._protocol = ""
+        self._conversation = os.environ.get("CLAUDE_CODE_SESSION_ID") or f"mcp-{os.urandom(6).hex()}"
+
+    def answer(self, line: bytes) -> Json | None:
+        try:
+            message = json.loads(line.decode("utf-8-sig"))
+        except (ValueError, RecursionError):
+            return _failure(None, _PARSE_ERROR, "E_INVALID: the line is not JSON in UTF-8")
+        if not isinstance(message, dict):
+            return _failure(None, _INVALID_REQUEST, "E_INVALID: a message must be a JSON object")
+        if "id" not in message or "result" in message or "error" in message:
+            return None  # A stateless service has no use for notifications, and asks the host nothing.
+        try:
+            return self._forward(message, line) | {"id": message["id"]}
+        except Exception as fault:  # The process boundary: the host's next request must still be served.
+            self._profile.log_fault(f"mcp: {describe(fault)}")
+            error = fault if isinstance(fault, Error) else Error(f"see {self._profile.log}")
+            if message.get("method") != "tools/call":
+                return _failure(message["id"], _INTERNAL_ERROR, str(error))
+            content = [{"type": "text", "text": encode(error.to_json()).decode()}]
+            result = {"content": content, "isError": True, "resultType": "complete"}
+            return {"jsonrpc": "2.0", "id": message["id"], "result": result}
+
+    def _forward(self, message: Json, line: bytes) -> Json:
+        self._connection = self._connection or Connection(self._profile, Path.cwd(), self._source)
+        content = line.removeprefix(b"\xef\xbb\xbf")
+        headers = self._headers(message)
+        status, body = self._connection.exchange("POST", "/mcp", content, headers, timeout=_PATIENCE)
+        with contextlib.suppress(ValueError):
+            if "jsonrpc" in (reply := _object(json.loads(body))):
+                if message.get("method") == "initialize":
+                    self._protocol = _object(reply.get("result")).get("protocolVersion", "")
+                return reply
+        raise self._connection.refusal(status, body)
+
+    def _headers(self, message: Json) -> dict[str, str]:
+        params = _object(message.get("params"))
+        meta = _object(params.get("_meta"))
+        if client := _object(params.get("clientInfo") or meta.get(f"{_META}clientInfo")).get("name"):
+            self._source = host_name(str(client))
+        headers = {
+            "X-Passdown-Source": self._source,
+            "X-Passdown-Conversation": meta.get("sessionId") or self._conversation,
+            "Mcp-Protocol-Version": meta.get(f"{_META}protocolVersion") or self._protocol,
+            "Mcp-Method": message.get("method"),
+            "Mcp-Name": params.get("name") or params.get("uri"),
+        }
+        encoded = {name: quote(str(value)[:500], "/:", errors="replace") for name, value in headers.items() if value}
+        return encoded | {"Accept": "application/json, text/event-stream"}
+
+
+def _object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _failure(request: object, code: int, message: str) -> Json:
+    return {"jsonrpc": "2.0", "id": request, "error": {"code": code, "message": message}}
+
+
+def main() -> int:
+    """Serve until the host closes our input. Both streams are UTF-8 whatever the code page."""
+    bridge = _Bridge(Profile())
+    with contextlib.suppress(BrokenPipeError, KeyboardInterrupt):
+        for line in sys.stdin.buffer:
+            if line.strip() and (reply := bridge.answer(line)):
+                sys.stdout.buffer.write(encode(reply) + b"\n")
+                sys.stdout.buffer.flush()
+    return 0

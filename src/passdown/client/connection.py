@@ -1,0 +1,142 @@
+"""Requests to the profile's service or its team server. Hooks import this, so it imports little."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from passdown import errors, limits
+from passdown.client.local import LocalService
+from passdown.client.wire import Wire
+from passdown.profile import Profile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
+
+    from passdown.client.team import TeamServer
+    from passdown.record import Json
+
+_PATIENCE = 3_600.0  # seconds; a frozen service is replaced long before
+_CONNECT = 60.0
+_TRIES = 5
+
+
+class Connection:
+    """For one thread. A request cut off by a restart is sent again under the same request id."""
+
+    def __init__(
+        self, profile: Profile, folder: Path | None, source: str, *, server: TeamServer | None = None
+    ) -> None:
+        self.peer: LocalService | TeamServer = server or _chosen_peer(profile, folder)
+        self.url = self.peer.url
+        self.headers = {"Content-Type": "application/json", "X-Passdown-Source": quote(source)}
+        if folder and not self.url:
+            self.headers["X-Passdown-Folder"] = quote(os.fsencode(folder))
+        self._wire: Wire | None = None
+
+    def running(self) -> bool:
+        return self.peer.is_running()
+
+    def call(self, method: str, path: str, body: object = None, *, timeout: float | None = None) -> Any:
+        """The parsed reply. `timeout` covers starting the service too."""
+        content = b"" if body is None else encode(body)
+        status, reply = self.exchange(method, path, content, timeout=timeout)
+        if status >= 300:
+            raise self.refusal(status, reply)
+        try:
+            return json.loads(reply)
+        except ValueError:
+            raise self.peer.unreachable("the reply was not JSON") from None
+
+    def exchange(
+        self,
+        method: str,
+        path: str,
+        content: bytes,
+        headers: Mapping[str, str] | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> tuple[int, bytes]:
+        limits.within(len(content), limits.BODY, "the request", "bytes")
+        deadline = time.monotonic() + (timeout or _PATIENCE)
+        once = {"X-Passdown-Request-Id": os.urandom(12).hex(), **(headers or {})}
+        tries_left = _TRIES
+        while True:
+            was_open = self._wire is not None
+            try:
+                status, pieces = self._send(method, path, content, once, deadline)
+                return status, b"".join(pieces)
+            except OSError as fault:
+                self.close()
+                tries_left -= 1
+                never_reached = self.url and not was_open and not isinstance(fault, ConnectionResetError)
+                if not tries_left or never_reached or isinstance(fault, TimeoutError):
+                    raise self._unreachable(fault) from None
+
+    def lines(self, path: str) -> Iterator[Json]:
+        """The rows of a JSON Lines reply. One that is cut short raises, so it never passes for whole."""
+        self.close()
+        try:
+            status, pieces = self._send("GET", path, b"", {}, time.monotonic() + 24 * _PATIENCE)
+            if status >= 300:
+                raise self.refusal(status, b"".join(pieces))
+            rest = b""
+            for piece in pieces:
+                *whole, rest = (rest + piece).split(b"\n")
+                yield from map(json.loads, whole)
+        except OSError as fault:
+            raise self._unreachable(fault) from None
+        finally:
+            self.close()
+
+    def _send(
+        self, method: str, path: str, content: bytes, headers: Mapping[str, str], deadline: float
+    ) -> tuple[int, Iterator[bytes]]:
+        self._wire = self._wire or self.peer.connect(min(deadline, time.monotonic() + _CONNECT))
+        zone = {"X-Passdown-Utc-Offset": str(time.localtime().tm_gmtoff)}
+        every = self.peer.headers | self.headers | zone | dict(headers)
+        return self._wire.request(method, self.peer.prefix + path, every, content, deadline)
+
+    def _unreachable(self, fault: OSError) -> errors.Error:
+        return self.peer.unreachable(fault.strerror or str(fault) or "timed out")
+
+    def refusal(self, status: int, reply: bytes) -> errors.Error:
+        try:
+            error = json.loads(reply)["error"]
+            code, message = str(error["code"]), str(error["message"])
+        except (ValueError, LookupError, TypeError):
+            return self.peer.unreachable(f"HTTP status {status}")
+        if status == 401 and self.url:
+            message += f"; ask the admin of {self.url} for a new key, then renew PASSDOWN_API_KEY or api_key"
+            message += " in the profile's config.toml"
+        return errors.from_code(code, message)
+
+    def close(self) -> None:
+        if self._wire:
+            self._wire.close()
+        self._wire = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def encode(value: object) -> bytes:
+    # A lone surrogate becomes its JSON escape, and the service refuses it by name.
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+
+
+def _chosen_peer(profile: Profile, folder: Path | None) -> LocalService | TeamServer:
+    if url := profile.setting("url"):
+        from passdown.client import team
+
+        if os.environ.get("PASSDOWN_URL") or team.serves(profile, folder):
+            return team.TeamServer(url, profile.setting("api_key"), profile.setting("namespace"), folder)
+    return LocalService(profile)

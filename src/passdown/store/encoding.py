@@ -1,0 +1,22 @@
+"""A record as two JSON documents: the user's words, which erasure must reach, and everything else."""
+
+import json
+
+from passdown.record import Memory
+
+WORDS = ("text", "evidence", "reason", "speaker", "conversation")
+
+
+def dump(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def split(memory: Memory) -> tuple[str, bytes]:
+    """The fields and the words of a record. Empty values are left out."""
+    fields = {name: value for name, value in memory.to_json().items() if value}
+    words = {name: fields.pop(name) for name in WORDS if name in fields}
+    return dump(fields), dump(words).encode()
+
+
+def join(fields: str, words: bytes) -> Memory:
+    return Memory.from_json(json.loads(fields) | json.loads(words))
