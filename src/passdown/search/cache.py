@@ -1,0 +1,89 @@
+"""Where prepared models are kept. All profiles share them, and looking here needs no network."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from passdown.search.errors import NoModel
+
+Role = Literal["embedder", "reranker"]
+
+LAYOUT = 1  # Rises whenever a model would be prepared differently.
+_NAMED = {
+    ("embedder", "default"): "ibm-granite/granite-embedding-97m-multilingual-r2",
+    ("embedder", "fast"): "ibm-granite/granite-embedding-107m-multilingual",
+    ("reranker", "default"): "cross-encoder/ms-marco-MiniLM-L6-v2",
+}
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """What a prepared folder holds. It is written last, so a folder without one is unfinished."""
+
+    identity: str
+    head: Literal["cls", "mean", "score"]
+    max_tokens: int
+    query_prefix: str
+    passage_prefix: str
+    sizes: dict[str, int]
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(asdict(self), indent=2).encode()
+
+
+@dataclass(frozen=True)
+class Source:
+    """A model as a setting names it: on the hub, or in one of the user's folders."""
+
+    role: Role
+    name: str
+    folder: Path | None
+
+    @classmethod
+    def of(cls, role: Role, setting: str) -> "Source":
+        """A relative path is never a folder: the files of whatever project is open must not pick the model."""
+        name = _NAMED.get((role, setting), setting)
+        if _HUB_NAME.fullmatch(name):
+            return cls(role, name, None)
+        folder = Path(os.path.expanduser(name))
+        if not folder.is_absolute():
+            choices = ", ".join(choice for of, choice in _NAMED if of == role)
+            raise NoModel(
+                f"the {role} setting {setting!r} names no model; "
+                f"use {choices}, none, a hub name such as owner/model, or a folder's full path"
+            )
+        if not folder.is_dir():
+            raise NoModel(f"the {role} folder {folder} does not exist; mend the {role} setting")
+        return cls(role, folder.name, folder)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.folder is None and self.name in _NAMED.values()
+
+    def prepared(self) -> Path:
+        """Its place in the cache. A folder gets a new one whenever its files change."""
+        marks: list[object] = [LAYOUT, self.role, self.name, self.folder]
+        if self.folder:
+            files = sorted(path for pattern in ("*", "*/*") for path in self.folder.glob(pattern))
+            marks += [
+                (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()
+            ]
+        digest = hashlib.sha256(repr(marks).encode()).hexdigest()[:12]
+        root = Path(os.environ.get("XDG_CACHE_HOME", ""))
+        root = root if root.is_absolute() else Path.home() / ".cache"
+        return root / "passdown" / "models" / f"{self.name.rpartition('/')[2]}-{digest}"
+
+
+def read_card(folder: Path) -> Card | None:
+    """The card of a prepared model, or None if any of its files is missing or cut short."""
+    try:
+        card = Card(**json.loads((folder / "card.json").read_bytes()))
+        whole = all((folder / name).stat().st_size == size for name, size in card.sizes.items())
+    except (OSError, ValueError, TypeError, AttributeError):
+        return None
+    return card if whole else None

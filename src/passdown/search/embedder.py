@@ -1,0 +1,21 @@
+"""What turns text into vectors, and which text stands for a record."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passdown.record import Memory
+
+
+class Embedder(Protocol):
+    identity: str  # The recipe of its vectors: model, weights and quantisation.
+
+    def encode(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
+        """One row of unit length for each text. Safe to call from several threads."""
+
+
+def passage(memory: Memory) -> str:
+    """The text that is indexed, embedded and reranked for a record."""
+    return f"{memory.speaker}: {memory.text}" if memory.speaker else memory.text

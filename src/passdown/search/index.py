@@ -1,0 +1,108 @@
+"""The index of one namespace: in RAM, rebuilt from the store, and holding one model's vectors."""
+
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+import numpy as np
+
+from passdown.search import terms
+from passdown.search.columns import Column, Mask, Rows
+from passdown.search.facets import FacetTable, Filter, Grouping
+from passdown.search.keywords import KeywordTable
+from passdown.search.ranking import Match, Query, Tables, rank
+from passdown.search.turns import TurnTable
+from passdown.search.vectors import VectorTable
+from passdown.store.base import Entry
+
+__all__ = ["Filter", "Index", "Match", "Query"]
+
+_BATCH = 8_192  # entries taken in at a time
+
+
+class Index:
+    """Not safe between threads: the caller holds a lock."""
+
+    def __init__(self) -> None:
+        self._numbers = Column(np.int64)
+        self._tables = Tables(FacetTable(), KeywordTable(), VectorTable(), TurnTable())
+
+    @property
+    def lacking_vectors(self) -> int:
+        return int(np.count_nonzero(self._unembedded()))
+
+    @property
+    def nbytes(self) -> int:
+        return self._numbers.values.nbytes + sum(table.nbytes for table in self._tables)
+
+    def put(self, entries: Iterable[Entry]) -> None:
+        """Add records by rising number. A known one gets new facets, and any terms or vector that it lacked."""
+        entries = iter(entries)
+        while batch := list(islice(entries, _BATCH)):
+            rows = self._place([entry.number for entry in batch])
+            facets, keywords, vectors, turns = self._tables
+            facets.put(rows, [entry.facets for entry in batch])
+            vectors.put(rows, [entry.vector for entry in batch])
+            wordless = np.flatnonzero(keywords.lengths[rows] == 0)
+            analyses = [terms.load(batch[at].terms) for at in wordless.tolist()]
+            keywords.put(rows[wordless], analyses)
+            turns.put(rows[wordless], analyses)
+
+    def remove(self, numbers: Collection[int]) -> None:
+        """Drop records, and wipe their terms and vectors. Unknown numbers are ignored."""
+        known = self._numbers.values
+        if not numbers or not len(known):
+            return
+        wanted = np.unique(np.fromiter(numbers, np.int64))
+        rows = np.minimum(known.searchsorted(wanted), len(known) - 1)
+        for table in self._tables:
+            table.remove(rows[known[rows] == wanted])
+
+    def search(self, query: Query, where: Filter, limit: int) -> list[Match]:
+        """The best matches, best first. Without a vector, only records that share a term or a date are found."""
+        allowed = self._tables.facets.allowed(where)
+        if limit <= 0 or not allowed.any():
+            return []
+        return rank(self._tables, self._numbers.values, query, allowed, limit)
+
+    def select(self, where: Filter, limit: int | None = None, offset: int = 0) -> list[int]:
+        """Numbers, the most recently recorded first, and among equals the highest."""
+        rows = np.flatnonzero(self._tables.facets.allowed(where))
+        recorded = self._tables.facets.recorded[rows]
+        end = len(rows) if limit is None else offset + limit
+        if 0 < end < len(rows):
+            recent = recorded >= np.partition(recorded, -end)[-end]
+            rows, recorded = rows[recent], recorded[recent]
+        return self._numbered(rows[np.argsort(recorded, kind="stable")[::-1][offset:end]])
+
+    def count(self, where: Filter) -> int:
+        return int(np.count_nonzero(self._tables.facets.allowed(where)))
+
+    def tally(self, where: Filter, by: Grouping) -> dict[str, int]:
+        """How many records have each value. A day is the local one on which a record was recorded."""
+        return self._tables.facets.tally(where, by)
+
+    def unembedded(self, limit: int) -> list[int]:
+        """Numbers that lack a vector, newest first."""
+        return self._numbered(np.flatnonzero(self._unembedded())[::-1][:limit])
+
+    def _unembedded(self) -> Mask:
+        return self._tables.facets.live & ~self._tables.vectors.present
+
+    def _numbered(self, rows: Rows) -> list[int]:
+        numbers: list[int] = self._numbers.values[rows].tolist()
+        return numbers
+
+    def _place(self, numbers: list[int]) -> Rows:
+        """The row of each number, after making room for those that are new."""
+        known = self._numbers.values
+        given = np.array(numbers, np.int64)
+        rows = known.searchsorted(given)
+        new = rows == len(known)
+        if (np.diff(given) <= 0).any() or (known[rows[~new]] != given[~new]).any():
+            raise ValueError("records must reach the index in the order of their numbers")
+        size = len(known) + int(np.count_nonzero(new))
+        rows[new] = np.arange(len(known), size)
+        for table in (self._numbers, *self._tables):
+            table.grow(size)
+        self._numbers.put(rows, given)
+        return rows

@@ -1,0 +1,194 @@
+"""BM25 over postings in RAM.
+
+Postings lie in sorted segments. New records make a small segment, and segments of like size merge up to a
+ceiling, so one add is cheap however large the store is.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passdown.search.columns import Column, Mask, Rows, Scores
+from passdown.search.terms import Analysis
+
+Terms = NDArray[np.uint32]
+
+_SATURATION, _LENGTH_PENALTY = 1.2, 0.75  # BM25's k1 and b
+_SEGMENT_CEILING = 2_000_000  # postings
+_BUDGET = (
+    150_000  # Postings that one search reads in full. Commoner terms are looked up for the best rows only.
+)
+
+
+class Postings(NamedTuple):
+    """Side by side: which term, the row that holds it, and how many times."""
+
+    terms: NDArray[np.integer]
+    rows: NDArray[np.integer]
+    counts: NDArray[np.uint8]
+
+    @classmethod
+    def join(cls, parts: Sequence["Postings"]) -> "Postings":
+        if not parts:
+            return cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.uint8))
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def only(self, chosen: Mask | Rows) -> "Postings":
+        return Postings(self.terms[chosen], self.rows[chosen], self.counts[chosen])
+
+
+class _Segment:
+    """Postings in order of term and then row, with each term written once."""
+
+    __slots__ = ("counts", "rows", "span", "starts", "terms")
+
+    def __init__(self, postings: Postings) -> None:
+        terms, rows, self.counts = postings
+        self.rows = rows.astype(np.uint32)
+        firsts = np.flatnonzero(np.concatenate(([True], terms[1:] != terms[:-1])))
+        self.terms = terms[firsts]
+        self.starts = np.append(firsts, len(terms)).astype(np.uint32)
+        self.span = int(rows.min()), int(rows.max())
+
+    @classmethod
+    def sorting(cls, postings: Postings, *, merging: bool = False) -> "_Segment":
+        keys = postings.terms.astype(np.uint64) << np.uint64(32) | postings.rows.astype(np.uint64)
+        return cls(postings.only(np.argsort(keys, kind="stable" if merging else None)))
+
+    def postings(self) -> Postings:
+        return Postings(np.repeat(self.terms, np.diff(self.starts)), self.rows, self.counts)
+
+    def locate(self, terms: Terms) -> tuple[Rows, Rows]:
+        """Where each term's postings start, and how many there are."""
+        starts = self.starts[self.terms.searchsorted(terms)].astype(np.intp)
+        return starts, self.starts[self.terms.searchsorted(terms, "right")] - starts
+
+    def read(self, starts: Rows, sizes: Rows) -> Postings:
+        """The postings of these ranges. In the result a term is the number of its range."""
+        places = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+        return Postings(np.repeat(np.arange(len(sizes)), sizes), self.rows[places], self.counts[places])
+
+
+class KeywordTable:
+    def __init__(self) -> None:
+        self._segments: list[_Segment] = []
+        self._lengths = Column(np.float32)
+
+    @property
+    def lengths(self) -> Scores:
+        return self._lengths.values
+
+    @property
+    def nbytes(self) -> int:
+        return self.lengths.nbytes + sum(5 * len(each.rows) + 8 * len(each.terms) for each in self._segments)
+
+    def grow(self, size: int) -> None:
+        self._lengths.grow(size)
+
+    def put(self, rows: Rows, analyses: Sequence[Analysis]) -> None:
+        """Add the terms of rows that have none."""
+        self._lengths.put(rows, [each.length for each in analyses])
+        postings = Postings(
+            np.frombuffer(b"".join(each.terms for each in analyses), "<u4"),
+            np.repeat(rows, [len(each.counts) for each in analyses]),
+            np.frombuffer(b"".join(each.counts for each in analyses), np.uint8),
+        )
+        if not len(postings.rows):
+            return
+        merged, size = [_Segment.sorting(postings)], len(postings.rows)
+        while self._segments and len(self._segments[-1].rows) <= min(
+            2 * size + 1000, _SEGMENT_CEILING - size
+        ):
+            merged.insert(0, self._segments.pop())
+            size += len(merged[0].rows)
+        if len(merged) > 1:
+            merged = [_Segment.sorting(Postings.join([each.postings() for each in merged]), merging=True)]
+        self._segments += merged
+
+    def remove(self, rows: Rows) -> None:
+        self.lengths[rows] = 0
+        gone = np.zeros(len(self.lengths), np.bool_)
+        gone[rows] = True
+        segments = []
+        for segment in self._segments:
+            if not gone[segment.span[0] : segment.span[1] + 1].any():
+                segments.append(segment)
+            elif (kept := ~gone[segment.rows]).any():
+                segments.append(_Segment(segment.postings().only(kept)))
+        self._segments = segments
+
+    def holding(self, terms: Terms) -> Postings:
+        """Every posting of these terms. In the result a term is its place among them."""
+        return Postings.join([segment.read(*segment.locate(terms)) for segment in self._segments])
+
+    def match(self, terms: Terms, allowed: Mask, sample: Rows) -> "KeywordMatch":
+        return KeywordMatch(self._segments, self.lengths, terms, allowed, sample)
+
+
+class KeywordMatch:
+    """One query's terms against the allowed rows, which alone decide how rare a term is."""
+
+    def __init__(
+        self, segments: Sequence[_Segment], lengths: Scores, terms: Terms, allowed: Mask, sample: Rows
+    ) -> None:
+        self._lengths = lengths
+        self._usual_length = max(float(lengths[sample].mean()), 1.0)
+        self._located = [(segment, *segment.locate(terms)) for segment in segments]
+        sizes = sum((sizes for _, _, sizes in self._located), np.zeros(len(terms), np.intp))
+        by_rarity = np.argsort(sizes, kind="stable")
+        self._common = np.sort(by_rarity[np.cumsum(sizes[by_rarity]) > _BUDGET])
+        rare = np.ones(len(terms), np.bool_)
+        rare[self._common] = False
+        postings = Postings.join([each.read(starts, sizes * rare) for each, starts, sizes in self._located])
+        self._rare = postings.only(allowed[postings.rows])
+        total = np.count_nonzero(allowed)
+        holders = np.bincount(self._rare.terms, minlength=len(terms)).astype(np.float64)
+        holders += np.bincount(self._common_in(sample).terms, minlength=len(terms)) * (total / len(sample))
+        self.idf: Scores = np.log1p((total - holders + 0.5) / (holders + 0.5)).astype(np.float32)
+        self.found: Mask = holders > 0
+        self._partial = np.zeros(len(lengths), np.float32)
+        np.add.at(self._partial, self._rare.rows, self._weigh(self._rare))
+        self._allowed = allowed
+
+    def leads(self) -> tuple[Rows, Scores]:
+        """Rows worth scoring in full, with their score on the rarer terms."""
+        rows = np.flatnonzero(self._partial > 0)
+        if not len(rows) and len(self._common):  # Only common terms: take the newest holders of the rarest.
+            term = self._common[self.idf[self._common].argmax()]
+            held = [each.rows[starts[term] :][: sizes[term]] for each, starts, sizes in self._located]
+            rows = np.concatenate(held).astype(np.intp)
+            rows = rows[self._allowed[rows]][-_BUDGET:]
+            return rows, 1 / self._lengths[rows]
+        return rows, self._partial[rows]
+
+    def scores(self, rows: Rows) -> Scores:
+        """The BM25 of these rows, which are in rising order."""
+        scores = self._partial[rows]
+        if len(self._common):
+            postings = self._common_in(rows)
+            np.add.at(scores, rows.searchsorted(postings.rows), self._weigh(postings))
+        return scores
+
+    def _weigh(self, postings: Postings) -> Scores:
+        stretch = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY / self._usual_length * self._lengths[postings.rows]
+        counts = postings.counts.astype(np.float32)
+        weights: Scores = (
+            self.idf[postings.terms] * counts * (_SATURATION + 1) / (counts + _SATURATION * stretch)
+        )
+        return weights
+
+    def _common_in(self, rows: Rows) -> Postings:
+        parts = []
+        for segment, starts, sizes in self._located if len(self._common) else ():
+            first, last = rows.searchsorted([segment.span[0], segment.span[1] + 1])
+            wanted = rows[first:last].astype(np.uint32)
+            for term in self._common[sizes[self._common] > 0]:
+                holders = segment.rows[starts[term] :][: sizes[term]]
+                places = np.minimum(holders.searchsorted(wanted), len(holders) - 1)
+                places = starts[term] + places[holders[places] == wanted]
+                parts.append(
+                    Postings(np.full(len(places), term), segment.rows[places], segment.counts[places])
+                )
+        return Postings.join(parts)

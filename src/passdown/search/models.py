@@ -1,0 +1,133 @@
+"""The models of one process: loaded in the background on first use, and tried again after a failure."""
+
+import ctypes
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+from passdown.search.cache import Role, Source, read_card
+from passdown.search.errors import NoModel
+
+if TYPE_CHECKING:
+    from passdown.search.embedder import Embedder
+    from passdown.search.encoder import Encoder
+
+State = Literal["off", "absent", "downloading", "loading", "ready", "failed"]
+
+_FIRST_RETRY, _LAST_RETRY = 5.0, 300.0  # seconds
+
+
+class Models:
+    """Constructing this loads nothing. The arguments are the settings; `embedder` may also be an object."""
+
+    def __init__(self, embedder: "str | Embedder", reranker: str) -> None:
+        self._given = None if isinstance(embedder, str) else embedder
+        self._embedder = _Slot("embedder", embedder if isinstance(embedder, str) else "none")
+        self._reranker = _Slot("reranker", reranker)
+
+    def embedder(self, *, wait: bool) -> "Embedder | None":
+        """The embedder, or None while there is none. `wait` blocks until it has loaded or failed."""
+        return self._given or self._embedder.get(wait=wait)
+
+    @property
+    def state(self) -> State:
+        return "ready" if self._given else self._embedder.state
+
+    @property
+    def degraded(self) -> str | None:
+        """Why search cannot go by meaning just now, or None if it can."""
+        return None if self.state == "ready" else f"searching by keywords only: {self._embedder.excuse()}"
+
+    def rerank(
+        self, query: str, texts: Sequence[str], scores: Sequence[float], *, wait: bool
+    ) -> tuple[list[float], str | None]:
+        """New scores for the best hits, and a note if they had to stay as they were."""
+        return list(scores), None
+
+
+def download(embedder: str, *, progress: bool) -> None:
+    """Fetch and prepare an embedder unless that has been done. Safe beside another process doing the same."""
+    if not is_downloaded(embedder):
+        from passdown.search.preparing import prepare
+
+        prepare(Source.of("embedder", embedder), progress=progress)
+
+
+def is_downloaded(embedder: str) -> bool:
+    """Whether the setting needs nothing more to be fetched or prepared."""
+    try:
+        return embedder == "none" or read_card(Source.of("embedder", embedder).prepared()) is not None
+    except NoModel:
+        return False
+
+
+class _Slot:
+    """One model on its way from a setting to a loaded encoder."""
+
+    def __init__(self, role: Role, setting: str) -> None:
+        self._role = role
+        self._setting = setting
+        self.state: State = "off" if setting == "none" else "absent"
+        self._encoder: Encoder | None = None
+        self._failure = ""
+        self._lock = threading.Lock()
+        self._loader: threading.Thread | None = None
+        self._retry_at = 0.0
+        self._pause = _FIRST_RETRY
+
+    def get(self, *, wait: bool) -> "Encoder | None":
+        with self._lock:
+            if self.state == "absent" or (self.state == "failed" and time.time() >= self._retry_at):
+                self.state = "loading"
+                self._loader = threading.Thread(target=self._load, name=f"passdown-{self._role}", daemon=True)
+                self._loader.start()
+        if wait and self._loader:
+            self._loader.join()
+        return self._encoder
+
+    def excuse(self) -> str:
+        return {
+            "off": f"the {self._role} setting is none",
+            "absent": f"the {self._role} has not been loaded yet",
+            "failed": self._failure,
+        }.get(self.state, f"the {self._role} is still {self.state}")
+
+    def _load(self) -> None:
+        try:
+            self._encoder = self._open(Source.of(self._role, self._setting))
+            self.state = "ready"
+        except Exception as error:  # The top of a thread: whatever went wrong, keywords must go on.
+            self._failure = (
+                error.message
+                if isinstance(error, NoModel)
+                else f"the {self._role} {self._setting} could not be loaded ({type(error).__name__}); "
+                f"check the {self._role} setting"
+            )
+            self._retry_at = time.time() + self._pause
+            self._pause = min(2 * self._pause, _LAST_RETRY)
+            self.state = "failed"
+        _give_back_memory()
+
+    def _open(self, source: Source) -> "Encoder":
+        from passdown.search.encoder import Encoder
+
+        folder = source.prepared()
+        if card := read_card(folder):
+            try:
+                return Encoder(folder, card)
+            except Exception:  # Neither the runtime nor the tokenizer has a base class for a damaged file.
+                (folder / "card.json").unlink(missing_ok=True)
+        from passdown.search.preparing import prepare
+
+        self.state = "downloading"
+        card = prepare(source)
+        self.state = "loading"
+        return Encoder(folder, card)
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what loading freed, some hundreds of megabytes, until it is asked for it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

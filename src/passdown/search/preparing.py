@@ -1,0 +1,133 @@
+"""Turns a model's published files into a folder that loads quickly. It is done once for each model."""
+
+import hashlib
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from passdown.profile import write_atomically
+from passdown.record import Json
+from passdown.search import graph, hub
+from passdown.search.cache import LAYOUT, Card, Source, read_card
+from passdown.search.errors import NoModel
+
+_MAX_TOKENS = 512  # Text beyond this is found by its keywords alone.
+
+
+def prepare(source: Source, *, progress: bool = False) -> Card:
+    """Download and convert a model unless that has been done. A crash leaves nothing that passes for done."""
+    target = source.prepared()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):
+            if card := read_card(target):
+                return card
+            if source.folder:
+                return _convert(source, source.folder, target)
+            files = hub.fetch(source, progress=progress)
+            try:
+                return _convert(source, files, target)
+            except _Unreadable:
+                return _convert(source, hub.fetch(source, progress=progress, afresh=True), target)
+    except _Unreadable as error:
+        raise NoModel(
+            f"the files of {source.name} cannot be read ({error}); choose another {source.role}"
+        ) from None
+    except OSError as error:
+        raise NoModel(
+            f"{source.name} could not be saved in {target.parent} ({error.strerror}); "
+            "make room there, or set XDG_CACHE_HOME to another folder"
+        ) from None
+
+
+class _Unreadable(Exception):
+    """A published file is damaged, or is not what its name says."""
+
+
+def _convert(source: Source, files: Path, target: Path) -> Card:
+    config = _settings(files / "config.json")
+    own_graph = config.get("model_type") in graph.ARCHITECTURES and (files / hub.SAFETENSORS).is_file()
+    choices = (hub.SAFETENSORS,) if own_graph else hub.ONNX
+    weights = next((files / name for name in choices if (files / name).is_file()), None)
+    if not weights or not (files / "tokenizer.json").is_file():
+        raise NoModel(
+            f"{source.name} is not a model that passdown can run; it needs tokenizer.json, and model.onnx "
+            f"or the safetensors of one of: {', '.join(graph.ARCHITECTURES)}"
+        )
+    head = _head(source, files)
+    max_tokens = min(
+        _MAX_TOKENS,
+        config.get("max_position_embeddings", _MAX_TOKENS),
+        _settings(files / "sentence_bert_config.json").get("max_seq_length") or _MAX_TOKENS,
+    )
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir()
+    write_atomically(target / "tokenizer.json", json.dumps(_settings(files / "tokenizer.json")).encode())
+    if own_graph:
+        _build(config, weights, head, max_tokens, target)
+    else:
+        write_atomically(target / "model.onnx", weights.read_bytes())
+    prompts = _settings(files / "config_sentence_transformers.json").get("prompts") or {}
+    prefixes = prompts.get("query", ""), prompts.get("document") or prompts.get("passage", "")
+    with weights.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    digest.update(repr((LAYOUT, head, max_tokens, prefixes)).encode())
+    card = Card(
+        identity=f"{config.get('model_type', 'onnx')}/{digest.hexdigest()[:16]}",
+        head=head,
+        max_tokens=max_tokens,
+        query_prefix=prefixes[0],
+        passage_prefix=prefixes[1],
+        sizes={path.name: path.stat().st_size for path in target.iterdir()},
+    )
+    write_atomically(target / "card.json", card.to_bytes())
+    return card
+
+
+def _head(source: Source, files: Path) -> graph.Head:
+    if source.role == "reranker":
+        return "score"
+    return "cls" if _settings(files / "1_Pooling/config.json").get("pooling_mode_cls_token") else "mean"
+
+
+def _build(config: Json, path: Path, head: graph.Head, max_tokens: int, target: Path) -> None:
+    weights = _tensors(path)
+    try:
+        model = graph.build(config, weights, head, max_tokens)
+    except KeyError as error:
+        raise NoModel(
+            f"the model has no use for, or lacks, {error}; choose one that ships model.onnx"
+        ) from None
+    write_atomically(target / "model.onnx", model)
+    with (target / "words.npy").open("wb") as file:
+        np.save(file, graph.word_vectors(weights))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _tensors(path: Path) -> dict[str, NDArray[Any]]:
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    try:
+        return load_file(path)  # Reading bfloat16 relies on the type that importing onnx gives numpy.
+    except SafetensorError:
+        raise _Unreadable(f"{path.name} is damaged") from None
+
+
+def _settings(path: Path) -> Json:
+    try:
+        settings = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError:
+        settings = None
+    if not isinstance(settings, dict):
+        raise _Unreadable(f"{path.name} is not a JSON object")
+    return settings

@@ -1,0 +1,142 @@
+"""Text as keywords: stems for spaced scripts, and characters with their pairs for Chinese and its like."""
+
+import re
+import struct
+import threading
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Callable
+from hashlib import blake2b
+from typing import NamedTuple
+
+import Stemmer
+
+from passdown.record import Memory
+from passdown.search.embedder import passage
+
+RECIPE = "terms/1"  # Changes whenever `analyse` would give other bytes.
+
+# Thai, kana, Han and Hangul: scripts in which spaces do not mark off the words.
+_UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_TOKEN = re.compile(
+    rf"([{_UNSPACED}]+)"
+    rf"|({_LETTER}+(?:(?:'|(?<=\d)\.(?=\d)){_LETTER}+)*(?:(?:\+\+|#)(?!{_LETTER}))?"  # don't, v2.1, c++, c#
+    r"|[\u2600-\u27bf\U0001f300-\U0001faff])"  # emoji
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can
+    could did do does doing don't during each for from had has have having he her here hers him his how i
+    i'd i'll i'm i've if in into is it it's its just me more most my no nor not of on or other our ours she
+    should so some such than that the their theirs them then there these they this those to too until us
+    very was we were what what's when where which while who whom whose why will with would you your yours
+    """.split()  # noqa: SIM905
+)
+_HEADER = struct.Struct("<IIIQ")  # checksum, length, speaker, conversation
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemming = threading.Lock()
+
+
+class Analysis(NamedTuple):
+    """A record's words as the index takes them. Terms, speakers and conversations are hashes; 0 is none."""
+
+    length: int
+    speaker: int
+    conversation: int
+    terms: bytes  # four bytes each
+    counts: bytes  # one byte each
+
+
+def words(text: str) -> list[str]:
+    """Normalised stems, and the characters and pairs of unspaced scripts, in order."""
+    return [term for run, word in _tokens(text) for term in (_grams(run) if run else (_stem(word),))]
+
+
+def keywords(query: str) -> list[str]:
+    """The distinct words of a query without its stop words, unless it has no others."""
+    tokens = _tokens(query)
+    content = [token for token in tokens if token[1] not in _STOP_WORDS] or tokens
+    return list(
+        dict.fromkeys(term for run, word in content for term in (_grams(run) if run else (_stem(word),)))
+    )
+
+
+def covers(topic: str) -> Callable[[str], bool]:
+    """A test of whether a text holds all the topic's content words. A topic with none must appear as it is."""
+    tokens = _tokens(topic)
+    runs = [run for run, _ in tokens if run]
+    stems = {_stem(word) for _, word in tokens if word and word not in _STOP_WORDS}
+    if not runs and not stems:
+        phrase = r"\s+".join(map(re.escape, _normalise(topic).split()))
+        literal = re.compile(rf"(?<!{_LETTER}){phrase}(?!{_LETTER})" if tokens else phrase)
+        return lambda text: bool(phrase and literal.search(_normalise(text)))
+
+    def holds(text: str) -> bool:
+        plain = _normalise(text)
+        return all(run in plain for run in runs) and (
+            not stems or stems <= {_stem(word) for _, word in _TOKEN.findall(plain) if word}
+        )
+
+    return holds
+
+
+def code(term: str) -> int:
+    return zlib.crc32(term.encode())
+
+
+def analyse(memory: Memory) -> bytes:
+    """All that the index needs from a record's words, in a form that loads without analysing them again."""
+    found = words(passage(memory))
+    counts = Counter(map(code, found))
+    name = words(memory.speaker or "")
+    # A speaker goes by one term that a query naming them would hold: a first name, or a name's last pair.
+    speaker = code(name[-1] if len(name[0]) == 1 else name[0]) if name else 0
+    conversation = 0
+    if memory.conversation:
+        place = f"{memory.scope}\n{memory.author}\n{memory.conversation}".encode(errors="replace")
+        conversation = int.from_bytes(blake2b(place, digest_size=8).digest())
+    body = (
+        _HEADER.pack(0, len(found), speaker, conversation)[4:]
+        + struct.pack(f"<{len(counts)}I", *counts)
+        + bytes(min(count, 255) for count in counts.values())
+    )
+    return zlib.crc32(body).to_bytes(4, "little") + body
+
+
+def is_sound(data: bytes) -> bool:
+    return len(data) >= _HEADER.size and zlib.crc32(data[4:]) == int.from_bytes(data[:4], "little")
+
+
+def load(data: bytes | None) -> Analysis:
+    """The inverse of `analyse`. Damaged data gives a record with no words."""
+    if not data or not is_sound(data):
+        return Analysis(0, 0, 0, b"", b"")
+    _, length, speaker, conversation = _HEADER.unpack_from(data)
+    split = _HEADER.size + (len(data) - _HEADER.size) // 5 * 4
+    return Analysis(length, speaker, conversation, data[_HEADER.size : split], data[split:])
+
+
+def _normalise(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold().replace("’", "'")
+
+
+def _tokens(text: str) -> list[tuple[str, str]]:
+    """Pairs of which one half is empty: a run of an unspaced script, or a word."""
+    return _TOKEN.findall(_normalise(text))
+
+
+def _grams(run: str) -> list[str]:
+    grams = [run[0]]
+    for at in range(1, len(run)):
+        grams += run[at], run[at - 1 : at + 1]
+    return grams
+
+
+def _stem(word: str) -> str:
+    with _stemming:
+        return str(_stemmer.stemWord(word))
