@@ -1,0 +1,1 @@
+"""Shared Markdown logs that many agents and people can write without fighting."""
