@@ -1,0 +1,184 @@
+"""`import` and `export`."""
+
+import contextlib
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from passdown.cli import shell
+
+if TYPE_CHECKING:
+    from passdown.client.connection import Connection
+    from passdown.transfer.importing import Report
+
+_SHOWN = 20  # bad lines or warnings; --json has the rest
+_OTHER_COUNTS = {
+    "skipped": "Skipped, already here or erased earlier",
+    "erased": "Erasures taken over from the export",
+    "conflicts": "Conflicts for the inbox",
+    "masked": "With credentials masked",
+    "unreadable": "Unreadable",
+}
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(path_type=Path, readable=False), required=False)
+@click.option("--apply", is_flag=True, help="Store the records. Without it, nothing is changed.")
+@click.option(
+    "--scope",
+    type=click.Choice(["user", "project"], case_sensitive=False),
+    help="Put the records in your own scope, or in the present project, whatever the file says.",
+)
+@click.option("--discover", is_flag=True, help="List what the installed agents hold, without reading it.")
+def import_(path: Path | None, apply: bool, scope: str | None, discover: bool) -> None:
+    """Bring in memories from a file or a folder, with a preview.
+
+    It reads passdown's exports; JSON Lines, JSON and CSV with a text column; Markdown and plain lists;
+    the memory of Claude Code, Codex, Gemini CLI and OpenClaw; transcripts of the first three; mem0 dumps;
+    the MCP memory server's file; basic-memory notes; and xbskill roots. The files are never changed,
+    and importing them again adds only what is new.
+
+    \b
+    Examples:
+      passdown import notes.md
+      passdown import memories.jsonl --apply
+      passdown import --discover
+    """
+    if discover and (path or apply or scope):
+        raise click.UsageError("--discover only lists; then import one of the paths that it shows")
+    if discover:
+        _discover()
+        return
+    if path is None:
+        raise click.UsageError("name a file or a folder, or pass --discover")
+    from passdown.transfer.importing import Import
+
+    with _progress() as progress:
+        report = Import(_connector(apply), apply=apply, scope=scope).run(path, progress)
+    if shell.wants_json():
+        shell.print_json(report.to_json() | {"applied": apply})
+    else:
+        _show(report, apply)
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, readable=False), required=False)
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["jsonl", "markdown", "csv"], case_sensitive=False),
+    help="[default: by the name of FILE, else jsonl]",
+)
+def export(file: Path | None, format_name: str | None) -> None:
+    """Write out every memory of every project, unencrypted.
+
+    JSON Lines keeps everything and can be merged into another store. Markdown is for reading, and CSV
+    for a spreadsheet. Without FILE, the export goes to standard output.
+
+    \b
+    Examples:
+      passdown export memories.jsonl
+      passdown export memories.csv
+      passdown export --format markdown | less
+    """
+    from passdown.transfer import exporting
+
+    to_stdout = file is None or str(file) == "-"
+    if to_stdout and shell.wants_json() and format_name not in (None, "jsonl"):
+        raise click.UsageError(f"--json and --format {format_name} both want standard output; name a FILE")
+    rows = shell.connection().lines("/v1/export")
+    if file and not to_stdout:
+        count = exporting.save(rows, file.expanduser(), format_name, shell.profile())
+        if shell.wants_json():
+            shell.print_json({"exported": count, "file": str(file)})
+        else:
+            shell.say(f"Exported {_some(count, 'record')} to {file}. The file is not encrypted.")
+    elif shell.wants_json():
+        shell.print_json(list(rows))
+    else:
+        for piece in exporting.WRITERS[format_name or "jsonl"](rows):
+            sys.stdout.buffer.write((shell.inert(piece) if sys.stdout.isatty() else piece).encode())
+        sys.stdout.buffer.flush()
+
+
+def _connector(apply: bool) -> Callable[[Path], "Connection"]:
+    return functools.cache(lambda folder: shell.connection("import", with_model=apply))
+
+
+@contextlib.contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Importing", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _show(report: "Report", applied: bool) -> None:
+    counts = report.counts
+    if report.formats:
+        formats = (name + f" ({count:,} files)" * (count > 1) for name, count in report.formats.items())
+        shell.say(f"Read as: {', '.join(formats)}")
+    if report.samples and not applied:
+        shell.say()
+        rows = [(kind, day, _shortened(text)) for kind, day, text in report.samples]
+        more = counts["added"] - len(rows)
+        shell.table(
+            ("Kind", "Date", "Text"), rows + [("", "", f"… and {more:,} more")] * (more > 0), wrap=["Text"]
+        )
+        shell.say()
+    if not report.places:
+        shell.say(f"{'Added' if applied else 'Would add'} {_some(counts['added'], 'record')}.")
+    for (kind, place), count in report.places.items():
+        shell.say(f"{'Added' if applied else 'Would add'} {_some(count, kind)} for {place}.")
+    for name, about in _OTHER_COUNTS.items():
+        if counts[name]:
+            shell.say(f"{about}: {counts[name]:,}")
+    for what, count in report.left_out.items():
+        shell.say(f"Left out, {what}: {count:,}")
+    _warn(list(report.notices))
+    _warn(list(map(str, report.problems)))
+    if not applied and (counts["added"] or counts["erased"] or counts["conflicts"]):
+        shell.say("This was a preview. Run it again with --apply to make these changes.")
+    elif counts["conflicts"] or any(kind == "candidate" for kind, _ in report.places):
+        shell.say("Review what is waiting with: passdown inbox")
+
+
+def _warn(lines: list[str]) -> None:
+    for line in lines[:_SHOWN]:
+        shell.warn(f"  {line}")
+    if lines[_SHOWN:]:
+        shell.warn("  … and more, which --json lists")
+
+
+def _shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 100 else f"{text[:99]}…"
+
+
+def _discover() -> None:
+    from rich.filesize import decimal
+
+    from passdown.transfer.discovery import discover
+
+    found = discover()
+    if shell.wants_json():
+        shell.print_json([holding._asdict() for holding in found])
+    elif found:
+        rows = ((one.host, one.what, one.files, decimal(one.bytes), one.path) for one in found)
+        shell.table(("Agent", "Holds", "Files", "Size", "Path"), rows)
+        shell.say("\nNothing was read. Preview one with: passdown import PATH")
+    else:
+        shell.say("Found no memory or transcripts of Claude Code, Codex, Gemini CLI or OpenClaw.")
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Import and export. Readers turn files into native rows; the core validates and merges them."""

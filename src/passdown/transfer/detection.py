@@ -1,0 +1,99 @@
+"""Which files a path stands for, and the format of each, told by its content and its neighbours."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from passdown.errors import Invalid, NotFound
+from passdown.roots.paths import is_root
+from passdown.transfer import json_values
+from passdown.transfer.decoding import TextFile
+from passdown.transfer.findings import Reader
+from passdown.transfer.formats import (
+    basic_memory,
+    claude_code,
+    codex,
+    gemini,
+    mcp_memory,
+    mem0,
+    native,
+    notes,
+    openclaw,
+    table,
+)
+from passdown.transfer.markdown import Note
+
+_JSON = (".json", ".jsonl", ".ndjson")
+_TABLES = (".csv", ".tsv")
+_MARKDOWN = (".md", ".markdown")
+_JSON_FORMATS = (
+    ("passdown export", lambda record: "passdown_export" in record, native.read),
+    ("Gemini CLI transcript", gemini.is_transcript, gemini.read_transcript),
+    ("Codex transcript", codex.is_transcript, codex.read_transcript),
+    ("Claude Code transcript", claude_code.is_transcript, claude_code.read_transcript),
+    ("MCP memory server", mcp_memory.is_record, mcp_memory.read),
+    ("mem0 dump", mem0.is_record, mem0.read),
+)
+
+
+def sources(path: Path) -> list[Path]:
+    """The file itself, or the files of known kinds and the xbskill roots in a folder, in a fixed order."""
+    path = Path(os.path.abspath(path.expanduser()))
+    if not path.exists():
+        raise NotFound(
+            f"there is no file or folder {path}; check the path, or try passdown import --discover"
+        )
+    if not path.is_dir() and not path.is_file():
+        raise Invalid(f"{path} is a pipe or a device; save its content to a file and import that")
+    for folder in path.parents:
+        if is_root(folder):
+            raise Invalid(f"only a whole xbskill root says which of its text is private; import {folder}")
+    return list(_walk(path)) if path.is_dir() else [path]
+
+
+def detect(file: TextFile) -> tuple[str, Reader]:
+    """The name of the file's format, and its reader."""
+    suffix = file.path.suffix.lower()
+    if suffix in _MARKDOWN:
+        return _markdown_format(file)
+    if json_values.looks_like_json(file) or (suffix in _JSON and not table.has_header(file)):
+        records = [item[1] for item in islice(json_values.objects(file), 20) if isinstance(item, tuple)]
+        known = ((name, read) for name, fits, read in _JSON_FORMATS if any(map(fits, records)))
+        return next(known, ("JSON records", native.read))
+    if suffix in _TABLES or table.has_header(file):
+        return "CSV", table.read
+    if suffix in (".txt", ""):
+        return "list of lines", notes.read_lines
+    raise Invalid(f"passdown does not read {suffix} files; import JSON Lines, JSON, CSV, Markdown or .txt")
+
+
+def _markdown_format(file: TextFile) -> tuple[str, Reader]:
+    note = Note(file)
+    if codex.is_memory(file):
+        return "Codex memory", codex.read_memory
+    if gemini.is_memory(file):
+        return "Gemini CLI memory", gemini.read_memory
+    if claude_code.is_memory(note):
+        return "Claude Code memory", claude_code.read_memory
+    if openclaw.is_memory(file):
+        return "OpenClaw memory", openclaw.read_memory
+    if basic_memory.is_note(note):
+        return "basic-memory note", basic_memory.read
+    if any(path.name.lower() == "memory.md" for path in (file.path, *file.path.parent.glob("MEMORY.md"))):
+        return "agent's notes", notes.read_agent_notes
+    return "Markdown", notes.read
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Hidden entries and links are passed over: the user did not name what they lead to."""
+    if is_root(folder):
+        yield folder
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.name == "node_modules" or path.is_symlink():
+            continue
+        if path.is_dir():
+            yield from _walk(path)
+        elif path.is_file() and path.suffix.lower() in (*_JSON, *_TABLES, *_MARKDOWN):
+            yield path

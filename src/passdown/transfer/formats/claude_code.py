@@ -1,0 +1,95 @@
+"""Claude Code: its memory folder and its transcripts."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from passdown.errors import Error
+from passdown.record import Json
+from passdown.transfer import json_values
+from passdown.transfer.decoding import TextFile
+from passdown.transfer.findings import Belongs, Finding, LeftOut, candidate, each, place
+from passdown.transfer.formats import notes, transcripts
+from passdown.transfer.json_values import member
+from passdown.transfer.markdown import Note
+
+HOST = "claude-code"
+_ONE_FACT = 2_000  # characters; a longer note holds several
+_HOST_TEXT = re.compile(r"\s*(<(command-|local-command-|bash-|task-notification)|\[Request interrupted)")
+_REMINDER = re.compile(r"<system-reminder>.*?(</system-reminder>|\Z)", re.DOTALL)
+
+
+def is_transcript(record: Json) -> bool:
+    return "type" in record and ("sessionId" in record or "parentUuid" in record) and "text" not in record
+
+
+def is_memory(note: Note) -> bool:
+    folders = [folder.name for folder in note.file.path.parents]
+    if any(
+        inner == "memory" and outer == "projects" for inner, outer in zip(folders, folders[2:], strict=False)
+    ):
+        return ".claude" in folders or any(name.startswith("-") for name in folders)
+    typed = note.get("type") in ("user", "feedback", "project", "reference")
+    return (typed and "description" in note.front) or bool(note.get("originSessionId", "node_type"))
+
+
+def read_memory(file: TextFile) -> Iterator[Finding]:
+    """A topic file is one memory, with its reasons. The index holds more only where a line points nowhere."""
+    memory = next((folder for folder in file.path.parents if folder.name == "memory"), None)
+    if memory and (folder := project_folder(memory.parent)):
+        yield Belongs(folder)
+    note = Note(file)
+    if not note.front or len(file.head) > _ONE_FACT:
+        yield from notes.read_agent_notes(file, source=HOST)
+        return
+    fields = note.fields() | {"source": HOST}
+    yield from note.notices
+    if blocks := list(note.blocks()):
+        first, last = blocks[0].first, blocks[-1].last
+        body = "\n".join(file.head.split("\n")[first - 1 : last]) if blocks[1:] else blocks[0].text
+        yield candidate(first, body, evidence=place(file, first, last), **fields)
+    elif summary := note.get("description"):
+        yield candidate(1, summary, evidence=place(file, 1), **fields)
+
+
+def read_transcript(file: TextFile) -> Iterator[Finding]:
+    def convert(line: int, row: Json) -> Iterator[Finding]:
+        if row.get("type") not in ("user", "assistant"):
+            return
+        if row.get("isSidechain"):
+            yield LeftOut("turns of subagents")
+        elif not any(map(row.get, ("isMeta", "isCompactSummary", "isApiErrorMessage"))):
+            parts = transcripts.texts(member(row, "message", "content"))
+            said = "\n".join(_REMINDER.sub("", part) for part in parts if not _HOST_TEXT.match(part))
+            if row.get("promptSource") != "system":
+                yield from transcripts.turn(
+                    file,
+                    line,
+                    said,
+                    host=HOST,
+                    speaker=row["type"],
+                    conversation=row.get("sessionId"),
+                    time=row.get("timestamp"),
+                )
+
+    if folder := _launch_folder(file):
+        yield Belongs(folder)
+    yield from each(json_values.objects(file), convert)
+
+
+@lru_cache(maxsize=1)
+def project_folder(slug: Path) -> str | None:
+    """The folder that a slug stands for, if its transcripts agree. Two folders can share one slug."""
+    folders = {_launch_folder(TextFile(path)) for path in slug.glob("*.jsonl") if path.is_file()} - {None}
+    return folders.pop() if len(folders) == 1 else None
+
+
+def _launch_folder(file: TextFile) -> str | None:
+    with contextlib.suppress(Error, OSError):  # Reading the transcript itself reports these.
+        for item in islice(json_values.objects(file), 50):
+            if isinstance(item, tuple) and isinstance(folder := item[1].get("cwd"), str):
+                return folder
+    return None

@@ -1,0 +1,111 @@
+"""Codex: its memories folder and its transcripts."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from passdown.record import USER, Json
+from passdown.transfer import dates, json_values
+from passdown.transfer.decoding import TextFile
+from passdown.transfer.findings import Belongs, Finding, LeftOut, candidate, each
+from passdown.transfer.formats import notes, transcripts
+from passdown.transfer.json_values import member
+from passdown.transfer.markdown import Block, Note
+
+HOST = "codex"
+_SPEAKERS = {
+    "UserMessage": "user",
+    "AgentMessage": "assistant",
+    "user_message": "user",
+    "agent_message": "assistant",
+}
+_FACTS = re.compile(r"preferences|knowledge|failures", re.IGNORECASE)
+_TASK = re.compile(r"task (\d+)\b", re.IGNORECASE)
+_CITATION = re.compile(r"\s?\[(?:task )?\d+(?:, ?(?:task )?\d+)*\](?=[\s\[.]|$)", re.IGNORECASE)
+
+
+def is_transcript(record: Json) -> bool:
+    return "payload" in record and record.get("type") in ("session_meta", "event_msg", "response_item")
+
+
+def is_memory(file: TextFile) -> bool:
+    if file.path.name == "memory_summary.md" or _memories_folder(file.path):
+        return True
+    return bool(re.search(r"(?m)^# .*\s+scope:.*\s+applies_to:", file.head))
+
+
+def read_memory(file: TextFile) -> Iterator[Finding]:
+    inside = file.path.relative_to(_memories_folder(file.path) or file.path.parent).parts
+    if inside[0] in ("raw_memories.md", "phase2_workspace_diff.md", "rollout_summaries", "skills"):
+        yield LeftOut("working files of Codex")
+    elif inside[0] == "memory_summary.md":
+        yield from _profile(Note(file))
+    elif re.search(r"(?m)^applies_to:", file.head):
+        yield from _task_groups(Note(file))
+    else:
+        yield from notes.read_agent_notes(file, source=HOST)
+
+
+def read_transcript(file: TextFile) -> Iterator[Finding]:
+    session: Json = {}
+
+    def convert(line: int, row: Json) -> Iterator[Finding]:
+        payload = row.get("payload")
+        if row.get("type") == "session_meta" and isinstance(payload, dict) and not session:
+            session.update(payload)
+            if isinstance(session.get("cwd"), str):
+                yield Belongs(session["cwd"])
+        # `response_item` rows repeat these, mixed with instructions.
+        item = member(payload, "item") if member(payload, "type") == "item_completed" else payload
+        speaker = row.get("type") == "event_msg" and _SPEAKERS.get(str(member(item, "type")))
+        if speaker and member(session, "source", "subagent"):
+            yield LeftOut("turns of subagents")
+        elif speaker:
+            said = "\n".join(transcripts.texts(member(item, "content") or member(item, "message")))
+            yield from transcripts.turn(
+                file,
+                line,
+                said,
+                host=HOST,
+                speaker=speaker,
+                conversation=session.get("id"),
+                time=row.get("timestamp"),
+            )
+
+    return each(json_values.objects(file), convert)
+
+
+def _memories_folder(path: Path) -> Path | None:
+    for folder in path.parents[:3]:
+        if folder.parts[-2:] == (".codex", "memories") or (folder / "memory_summary.md").is_file():
+            return folder
+    return None
+
+
+def _profile(note: Note) -> Iterator[Finding]:
+    """The summary's other sections are digests of MEMORY.md."""
+    for block in note.blocks():
+        if re.search(r"profile|preferences", " ".join(block.headings), re.IGNORECASE):
+            yield candidate(block.first, block.text, source=HOST, scope=USER, evidence=note.evidence(block))
+        elif block.headings:
+            yield LeftOut("tips and index lines of the summary")
+
+
+def _task_groups(note: Note) -> Iterator[Finding]:
+    updated: dict[tuple[str, str], str] = {}  # by group and task number
+
+    def convert(line: int, block: Block) -> Iterator[Finding]:
+        group, section = (*block.headings, "", "")[:2]
+        if applies := re.search(r"(?m)^applies_to:(?:.*?cwd=([^;\n]+))?", block.text):
+            yield Belongs((applies[1] or "").strip(" `"))
+        elif (task := _TASK.match(section)) and not _FACTS.search(" ".join(block.headings[2:])):
+            if stamp := re.search(r"updated_at[=:] ?([\d:.TZ+-]+)", block.text):
+                updated[group, task[1]] = stamp[1]
+        elif block.kind == "item":
+            cited = re.findall(r"\d+", " ".join(_CITATION.findall(block.text)))
+            when = max((updated.get((group, number), "") for number in cited), default="")
+            text = re.sub(r"(?i)\s?\[task [^\]]*\]", "", block.text)
+            observed = dates.read(when, "updated_at")
+            yield candidate(line, text, source=HOST, observed_at=observed, evidence=note.evidence(block))
+
+    return each(((block.first, block) for block in note.blocks()), convert)

@@ -1,0 +1,66 @@
+"""An OpenClaw workspace: MEMORY.md, which is for private sessions only, and daily notes."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from passdown.transfer.decoding import TextFile
+from passdown.transfer.findings import Finding, LeftOut, candidate
+from passdown.transfer.formats import notes
+from passdown.transfer.markdown import Note
+
+HOST = "openclaw"
+_DAILY = "[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*.md"
+_SCORE = re.compile(r"\s*\[score=[^\]]*\]$")
+_SESSION_DETAIL = re.compile(r"\**(session key|session id|source|channel)\**:", re.IGNORECASE)
+
+
+def is_memory(file: TextFile) -> bool:
+    return "openclaw-memory-promotion:" in file.head or _workspace(file.path) is not None
+
+
+def read_memory(file: TextFile) -> Iterator[Finding]:
+    inside = file.path.relative_to(_workspace(file.path) or file.path.parent).parts
+    if inside[0] == "DREAMS.md" or "dreaming" in inside:
+        yield LeftOut("dream reports")
+    elif inside[0].lower() == "memory.md" or "openclaw-memory-promotion:" in file.head:
+        yield from _curated(Note(file))
+    elif inside[0] == "memory":
+        yield from _daily(Note(file))
+    elif inside[0] == "USER.md":
+        yield from notes.read_agent_notes(file, source=HOST)
+    else:
+        yield LeftOut("files of the workspace that are not memory")
+
+
+def _workspace(path: Path) -> Path | None:
+    for folder in path.parents[:4]:
+        if folder.parent.name == ".openclaw" and folder.name.startswith("workspace"):
+            return folder
+        # Elsewhere a workspace is known by its daily notes, and only its memory files are claimed.
+        if path.relative_to(folder).parts[0].lower() in ("memory", "memory.md", "dreams.md") and (
+            any((folder / "memory").glob(_DAILY)) or (folder / "SOUL.md").is_file()
+        ):
+            return folder
+    return None
+
+
+def _curated(note: Note) -> Iterator[Finding]:
+    fields = note.fields() | {"source": HOST, "sensitive": True}
+    yield from note.notices
+    for block in note.blocks():
+        day = re.search(r"source=\S*?(\d{4}-\d\d-\d\d)", block.text)
+        own = {"evidence": note.evidence(block)} | ({"observed_at": day[1]} if day else {})
+        yield candidate(block.first, _SCORE.sub("", block.text), **fields | own)
+
+
+def _daily(note: Note) -> Iterator[Finding]:
+    """A snapshot of a session is a conversation, and so evidence. The rest the agent wrote down."""
+    fields = note.fields() | {"source": HOST}
+    yield from note.notices
+    is_snapshot = re.search(r"(?im)^- \**session (key|id)", note.file.head)
+    for block in note.blocks():
+        if not is_snapshot:
+            yield candidate(block.first, block.text, evidence=note.evidence(block), **fields)
+        elif not _SESSION_DETAIL.match(block.text):
+            yield from notes.passage(note, block, fields)
