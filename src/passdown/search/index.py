@@ -1,6 +1,6 @@
 """The index of one namespace: in RAM, rebuilt from the store, and holding one model's vectors."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -11,7 +11,7 @@ from passdown.search.facets import FacetTable, Filter, Grouping
 from passdown.search.keywords import KeywordTable
 from passdown.search.ranking import Match, Query, Tables, rank
 from passdown.search.turns import TurnTable
-from passdown.search.vectors import VectorTable
+from passdown.search.vectors import Vector, VectorTable
 from passdown.store.base import Entry
 
 __all__ = ["Filter", "Index", "Match", "Query"]
@@ -63,6 +63,10 @@ class Index:
         if limit <= 0 or not allowed.any():
             return []
         return rank(self._tables, self._numbers.values, query, allowed, limit)
+
+    def vectors(self, numbers: Sequence[int]) -> Vector:
+        """The vectors of records that are in the index, with a row of zeros for one that has none."""
+        return self._tables.vectors.get(self._numbers.values.searchsorted(np.array(numbers, np.int64)))
 
     def select(self, where: Filter, limit: int | None = None, offset: int = 0) -> list[int]:
         """Numbers, the most recently recorded first, and among equals the highest."""

@@ -20,12 +20,15 @@ _FIRST_RETRY, _LAST_RETRY = 5.0, 300.0  # seconds
 
 
 class Models:
-    """Constructing this loads nothing. The arguments are the settings; `embedder` may also be an object."""
+    """Constructing this loads nothing. The arguments are the settings; `embedder` may also be an object.
 
-    def __init__(self, embedder: "str | Embedder", reranker: str) -> None:
+    When `offline`, a model that is not yet prepared is not fetched, and counts as failed.
+    """
+
+    def __init__(self, embedder: "str | Embedder", reranker: str, *, offline: bool = False) -> None:
         self._given = None if isinstance(embedder, str) else embedder
-        self._embedder = _Slot("embedder", embedder if isinstance(embedder, str) else "none")
-        self._reranker = _Slot("reranker", reranker)
+        self._embedder = _Slot("embedder", embedder if isinstance(embedder, str) else "none", offline)
+        self._reranker = _Slot("reranker", reranker, offline)
 
     def embedder(self, *, wait: bool) -> "Embedder | None":
         """The embedder, or None while there is none. `wait` blocks until it has loaded or failed."""
@@ -66,8 +69,9 @@ def is_downloaded(embedder: str) -> bool:
 class _Slot:
     """One model on its way from a setting to a loaded encoder."""
 
-    def __init__(self, role: Role, setting: str) -> None:
+    def __init__(self, role: Role, setting: str, offline: bool) -> None:
         self._role = role
+        self._offline = offline
         self._setting = setting
         self.state: State = "off" if setting == "none" else "absent"
         self._encoder: Encoder | None = None
@@ -119,6 +123,8 @@ class _Slot:
                 return Encoder(folder, card)
             except Exception:  # Neither the runtime nor the tokenizer has a base class for a damaged file.
                 (folder / "card.json").unlink(missing_ok=True)
+        if self._offline and not source.folder:
+            raise NoModel(f"the {self._role} has not been downloaded; run `passdown setup` to fetch it")
         from passdown.search.preparing import prepare
 
         self.state = "downloading"

@@ -16,6 +16,7 @@ from passdown.record import Json
 from passdown.search import graph, hub
 from passdown.search.cache import LAYOUT, Card, Source, read_card
 from passdown.search.errors import NoModel
+from passdown.search.tokenizer import slim
 
 _MAX_TOKENS = 512  # Text beyond this is found by its keywords alone.
 
@@ -68,7 +69,7 @@ def _convert(source: Source, files: Path, target: Path) -> Card:
     )
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir()
-    write_atomically(target / "tokenizer.json", json.dumps(_settings(files / "tokenizer.json")).encode())
+    write_atomically(target / "tokenizer.json", slim(_settings(files / "tokenizer.json")))
     if own_graph:
         _build(config, weights, head, max_tokens, target)
     else:

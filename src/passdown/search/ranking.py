@@ -1,5 +1,6 @@
 """Fuses keywords, meaning, dates and the shape of a conversation into one order."""
 
+from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ class Query(NamedTuple):
     text: str
     vector: Vector | None
     now: float
+    zone: tzinfo | None = None  # For the dates in the text. None is this process's.
 
 
 class Match(NamedTuple):
