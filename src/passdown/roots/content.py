@@ -14,7 +14,7 @@ from passdown.roots.documents import read_text
 from passdown.roots.errors import MissingPath, SyncFailed
 from passdown.roots.ontology import Ontology
 from passdown.roots.paths import AnyPath, files_in, folders_in, guarded
-from passdown.roots.privacy import Marked, Privacy
+from passdown.roots.privacy import Privacy
 from passdown.roots.schema import Assertion, Delta, EpistemicStatus, Lifecycle
 from passdown.roots.sentences import sentence
 
@@ -82,10 +82,7 @@ def read_root(path: AnyPath) -> Content:
             ontology.verify(root, stored)
     deltas, unreadable = ontology.read_deltas(root)
     content.problems.extend(unreadable.values())
-    known = stored.plus(
-        (one for delta in deltas.values() for one in delta.entities),
-        (one for delta in deltas.values() for one in delta.assertions if one.retention == "long_term"),
-    )
+    known = stored.plus(deltas.values())
     privacy = Privacy.of(known, deltas)
     content.claims.extend(_claims(known, deltas, privacy))
     for folder in folders_in(root / "sessions"):
@@ -157,20 +154,16 @@ def _turns(folder: Path, privacy: Privacy) -> Iterator[Passage]:
     if not turns and any(section.heading != section.title for section in markdown.sections(transcript)):
         raise SyncFailed(f"{path} has no turn headings; give each message one like `## 第 1 轮 · 用户`")
 
-    def covers(marked: Marked, turn: markdown.Turn) -> bool:
-        replies = turn.speaker != "user" and marked.cites(session, turn.number - 1)
-        return replies or marked.cites(session, turn.number) or marked.shows_in(turn.text, session)
-
     began = _began(session)
     for turn in turns:
-        if not covers(privacy.session_only, turn):
+        if not privacy.session_only.covers(session, turn):
             yield Passage(
                 kind="turn",
                 text=turn.text,
                 origin=f"sessions/{session}/transcript.md:{turn.line}",
                 session=session,
                 observed_at=began,
-                restricted=covers(privacy.restricted, turn),
+                restricted=privacy.restricted.covers(session, turn),
                 speaker=turn.speaker,
             )
 

@@ -39,18 +39,20 @@ class Ontology:
         marks = [assertion, *map(self.entities.get, assertion.involved)]
         return any(mark is None or mark.sensitivity == "restricted" for mark in marks)
 
-    def plus(self, entities: Iterable[Entity], assertions: Iterable[Assertion]) -> "Ontology":
-        """With more records, in RAM only. A known record stands, but gains aliases and restriction."""
-        all_entities, all_assertions = dict(self.entities), dict(self.assertions)
-        for entity in entities:
-            known = all_entities.setdefault(entity.entity_id, entity)
-            gains: Json = {"aliases": list(dict.fromkeys(known.aliases + entity.aliases))}
-            if entity.sensitivity == "restricted":
-                gains["sensitivity"] = "restricted"
-            all_entities[entity.entity_id] = known.model_copy(update=gains)
-        for assertion in assertions:
-            all_assertions.setdefault(assertion.assertion_id, assertion)
-        return Ontology(all_entities, all_assertions)
+    def plus(self, deltas: Iterable[Delta]) -> "Ontology":
+        """With what sessions keep long-term, in RAM only. A known entity gains aliases, and restriction."""
+        entities, assertions = dict(self.entities), dict(self.assertions)
+        for delta in deltas:
+            for entity in delta.entities:
+                known = entities.setdefault(entity.entity_id, entity)
+                gains: Json = {"aliases": list(dict.fromkeys(known.aliases + entity.aliases))}
+                if entity.sensitivity == "restricted":
+                    gains["sensitivity"] = "restricted"
+                entities[entity.entity_id] = known.model_copy(update=gains)
+            for assertion in delta.assertions:
+                if assertion.retention == "long_term":
+                    assertions.setdefault(assertion.assertion_id, assertion)
+        return Ontology(entities, assertions)
 
     def conflicts(self) -> list[Json]:
         """Single-valued predicates that have different values at the same time."""

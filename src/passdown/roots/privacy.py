@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from passdown.roots.markdown import Turn
 from passdown.roots.ontology import Ontology
 from passdown.roots.schema import Assertion, Delta, Entity
 
@@ -39,8 +40,11 @@ class Marked:
     def touches(self, session: str) -> bool:
         return _plain(session) in self._turns
 
-    def cites(self, session: str, turn: int) -> bool:
-        return turn in self._turns.get(_plain(session), ())
+    def covers(self, session: str, turn: Turn) -> bool:
+        """A cited turn, the reply to one, or a turn that repeats the words."""
+        cited = self._turns.get(_plain(session), ())
+        replies = turn.speaker != "user" and turn.number - 1 in cited
+        return turn.number in cited or replies or self.shows_in(turn.text, session)
 
     def names_in(self, text: str) -> bool:
         return bool(self._names and self._names.search(_plain(text)))

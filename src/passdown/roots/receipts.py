@@ -1,0 +1,58 @@
+"""The record of each applied sync, in imports/receipts.
+
+A receipt is drafted before the first file is published. If the sync then dies, the next one cuts the draft
+down to what did arrive and files it, so every collected file is in some receipt.
+"""
+
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+from passdown.profile import sync_folder, write_atomically
+from passdown.record import Json
+from passdown.roots import plan
+from passdown.roots.documents import encode_json, read_json
+from passdown.roots.errors import SyncFailed
+from passdown.roots.layout import RECEIPTS
+
+_LISTED = 100  # Files that were not written are listed up to this many a list, and beyond that counted.
+
+
+def draft(home: Path, steps: list[plan.Step]) -> None:
+    lists = plan.as_json(steps)
+    unlisted = {
+        name: len(items) for name, items in lists.items() if name not in plan.WRITING and items[_LISTED:]
+    }
+    receipt: Json = {
+        "created_at": datetime.now(UTC).isoformat(),
+        "home": str(home),
+        "plan": lists | {name: [] for name in unlisted},
+    }
+    _draft(home).parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(_draft(home), encode_json(receipt | ({"unlisted": unlisted} if unlisted else {})))
+
+
+def file(home: Path) -> Path:
+    receipt = home / RECEIPTS / f"{os.urandom(16).hex()}.json"
+    _draft(home).rename(receipt)
+    sync_folder(receipt.parent)
+    return receipt
+
+
+def recover(home: Path) -> None:
+    """File the draft of a sync that did not finish, if it brought anything."""
+    if not _draft(home).exists():
+        return
+    receipt = read_json(_draft(home), SyncFailed)
+    lists = receipt["plan"]
+    for name in plan.WRITING:
+        lists[name] = [item for item in lists[name] if (home / item["target"]).is_file()]
+    if any(lists[name] for name in plan.WRITING):
+        write_atomically(_draft(home), encode_json(receipt))
+        file(home)
+    else:
+        _draft(home).unlink()
+
+
+def _draft(home: Path) -> Path:
+    return home / RECEIPTS / ".unfinished"
