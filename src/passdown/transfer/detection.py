@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from passdown.errors import Invalid, NotFound
+from passdown.errors import Error, Invalid, NotFound, Storage
 from passdown.roots.paths import is_root
 from passdown.transfer import json_values
 from passdown.transfer.decoding import TextFile
-from passdown.transfer.findings import Reader
+from passdown.transfer.findings import Finding, Format, Notice, Reader, Unreadable
 from passdown.transfer.formats import (
     basic_memory,
     claude_code,
@@ -52,14 +52,37 @@ def sources(path: Path) -> list[Path]:
     return list(_walk(path)) if path.is_dir() else [path]
 
 
-def detect(file: TextFile) -> tuple[str, Reader]:
-    """The name of the file's format, and its reader."""
+def read(file: TextFile) -> Iterator[Finding]:
+    """All that one of the sources holds. One that fails halfway keeps what it gave, and raises nothing."""
+    try:
+        if file.path.is_dir():
+            yield Format("xbskill root")
+            yield from _read_root(file.path)
+        elif file.head.strip():
+            name, reader = _format(file)
+            yield Format(name)
+            if not file.encoding.startswith("utf"):
+                yield Notice(f"read as {file.encoding}; if its text looks wrong, save it as UTF-8")
+            yield from reader(file)
+    except Error as error:
+        yield Unreadable(None, error)
+    except OSError as error:
+        yield Unreadable(None, Storage(f"it cannot be read ({error.strerror}); mend that and try again"))
+
+
+def _read_root(root: Path) -> Iterator[Finding]:
+    from passdown.transfer.formats import xbskill  # It loads pydantic, which no other format needs.
+
+    return xbskill.read(root)
+
+
+def _format(file: TextFile) -> tuple[str, Reader]:
     suffix = file.path.suffix.lower()
     if suffix in _MARKDOWN:
         return _markdown_format(file)
     if json_values.looks_like_json(file) or (suffix in _JSON and not table.has_header(file)):
         records = [item[1] for item in islice(json_values.objects(file), 20) if isinstance(item, tuple)]
-        known = ((name, read) for name, fits, read in _JSON_FORMATS if any(map(fits, records)))
+        known = ((name, reader) for name, fits, reader in _JSON_FORMATS if any(map(fits, records)))
         return next(known, ("JSON records", native.read))
     if suffix in _TABLES or table.has_header(file):
         return "CSV", table.read
@@ -80,7 +103,8 @@ def _markdown_format(file: TextFile) -> tuple[str, Reader]:
         return "OpenClaw memory", openclaw.read_memory
     if basic_memory.is_note(note):
         return "basic-memory note", basic_memory.read
-    if any(path.name.lower() == "memory.md" for path in (file.path, *file.path.parent.glob("MEMORY.md"))):
+    beside_index = file.path.parent.name == "memory" and file.path.with_name("MEMORY.md").is_file()
+    if beside_index or file.path.name == "MEMORY.md":
         return "agent's notes", notes.read_agent_notes
     return "Markdown", notes.read
 

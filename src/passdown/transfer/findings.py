@@ -51,7 +51,14 @@ class Belongs:
     folder: str
 
 
-Finding = Row | Unreadable | LeftOut | Notice | Belongs
+@dataclass(frozen=True, slots=True)
+class Format:
+    """What the file was taken for."""
+
+    name: str
+
+
+Finding = Format | Row | Unreadable | LeftOut | Notice | Belongs
 Reader = Callable[[TextFile], Iterator[Finding]]
 
 

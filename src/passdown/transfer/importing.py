@@ -15,13 +15,13 @@ from typing import NamedTuple
 from passdown import limits
 from passdown.client.connection import Connection, encode
 from passdown.client.project import find_project
-from passdown.errors import Error, Invalid, Storage, TooLarge
+from passdown.errors import Error, Invalid, TooLarge
 from passdown.memory.secrets import holds_identity_number, mask
 from passdown.record import USER, Json
 from passdown.transfer import detection
 from passdown.transfer.decoding import TextFile, require_decoded
-from passdown.transfer.findings import Belongs, Finding, LeftOut, Notice, Row, Unreadable
-from passdown.transfer.formats import native, xbskill
+from passdown.transfer.findings import Belongs, Format, LeftOut, Notice, Row, Unreadable
+from passdown.transfer.formats import native
 
 _BATCH = 200  # rows; small enough for steady progress, and for other writers to get a turn
 _ROOM = limits.BODY - 1_000  # bytes for the rows of one request
@@ -125,7 +125,7 @@ class Import:
     ) -> Iterator[None]:
         """Pauses after each row."""
         folder = self._here
-        for finding in self._findings(file):
+        for finding in detection.read(file):
             match finding:
                 case Row(line, fields):
                     self._queue(_Pending(file.label, line, fields), folder)
@@ -136,25 +136,10 @@ class Import:
                     self._report.left_out[what] += 1
                 case Notice(text):
                     self._report.notices[f"{file.label}: {text}"] = None
+                case Format(name):
+                    self._report.formats[name] += 1
                 case Belongs(claimed):
                     folder = self._folder_for(claimed)
-
-    def _findings(self, file: TextFile) -> Iterator[Finding]:
-        """A file that fails halfway keeps what it gave, and blocks no other."""
-        try:
-            if file.path.is_dir():
-                self._report.formats["xbskill root"] += 1
-                yield from xbskill.read(file.path)
-            elif file.head.strip():
-                name, read = detection.detect(file)
-                self._report.formats[name] += 1
-                if not file.encoding.startswith("utf"):
-                    yield Notice(f"read as {file.encoding}; if its text looks wrong, save it as UTF-8")
-                yield from read(file)
-        except Error as error:
-            yield Unreadable(None, error)
-        except OSError as error:
-            yield Unreadable(None, Storage(f"it cannot be read ({error.strerror}); mend that and try again"))
 
     def _folder_for(self, claimed: str) -> Path:
         if self._scope or not claimed:

@@ -27,11 +27,16 @@ def is_transcript(record: Json) -> bool:
 
 
 def is_memory(note: Note) -> bool:
-    folders = [folder.name for folder in note.file.path.parents]
-    if any(
-        inner == "memory" and outer == "projects" for inner, outer in zip(folders, folders[2:], strict=False)
-    ):
-        return ".claude" in folders or any(name.startswith("-") for name in folders)
+    path = note.file.path
+    if re.search(r"/\.claude/projects/[^/]+/memory/", path.as_posix()) or _is_topic(note):
+        return True
+    with contextlib.suppress(Error, OSError):  # An index is known by the notes beside it.
+        beside = path.parent.glob("*.md") if path.name == "MEMORY.md" else ()
+        return any(_is_topic(Note(TextFile(other))) for other in beside if other.is_file())
+    return False
+
+
+def _is_topic(note: Note) -> bool:
     typed = note.get("type") in ("user", "feedback", "project", "reference")
     return (typed and "description" in note.front) or bool(note.get("originSessionId", "node_type"))
 

@@ -33,7 +33,7 @@ def read_lines(file: TextFile) -> Iterator[Finding]:
     """A plain list: one fact on each line."""
     for number, line in enumerate(file.lines(), 1):
         text = re.sub(r"^(?:[-*+•]\s+|\d{1,3}[.)]\s+|\d{1,3}、)", "", line.strip())
-        if re.search(r"\w", text) and not text.startswith("```"):
+        if text.strip("-=*_# ") and not text.startswith("```"):
             yield fact(number, text, evidence=place(file, number))
 
 
@@ -57,7 +57,7 @@ def passage(note: Note, block: Block, fields: Json) -> Iterator[Row]:
 
 
 def _points_to_a_note(file: TextFile, block: Block) -> bool:
-    found = _POINTER.match(block.text.lstrip("*`"))
+    found = _POINTER.match(block.text[:500].lstrip("*`"))
     name = found and re.search(r"([^(\[]+?)(?:\.md\)?|\]\])$", found[0])
     try:
         return bool(name and "\n" not in block.text and (file.path.parent / f"{name[1]}.md").is_file())

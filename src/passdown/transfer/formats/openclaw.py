@@ -50,7 +50,7 @@ def _curated(note: Note) -> Iterator[Finding]:
     yield from note.notices
     for block in note.blocks():
         day = re.search(r"source=\S*?(\d{4}-\d\d-\d\d)", block.text)
-        own = {"evidence": note.evidence(block)} | ({"observed_at": day[1]} if day else {})
+        own = {"evidence": note.evidence(block)} | ({"observed_at": f"{day[1]}T00:00:00"} if day else {})
         yield candidate(block.first, _SCORE.sub("", block.text), **fields | own)
 
 
