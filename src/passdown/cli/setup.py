@@ -1,0 +1,188 @@
+"""`passdown setup`."""
+
+import itertools
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import click
+
+from passdown.cli import shell
+from passdown.errors import Error, Invalid
+
+if TYPE_CHECKING:
+    from passdown.hosts.config.plan import Edit, Plan
+    from passdown.hosts.host import Host
+    from passdown.hosts.setup import Setup, Team
+
+_SIGNS = {"add": "+", "change": "~", "remove": "-"}
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("names", metavar="[HOST]...", nargs=-1)
+@click.option("--yes", is_flag=True, help="Consent to the change, and to Codex trusting the hooks.")
+@click.option("--dry-run", is_flag=True, help="Show the change and make none.")
+@click.option("--remove", is_flag=True, help="Take passdown out of the hosts. Memories stay.")
+@click.option(
+    "--capture/--no-capture", default=None, help="Keep conversation turns for 30 days [off at first]."
+)
+@click.option("--print", "print_", is_flag=True, help="Print the entry for any other MCP client.")
+@click.option("--url", metavar="URL", help="Use this team server; `none` goes back to the local store.")
+@click.option("--api-key", metavar="KEY", help="Its key [default: PASSDOWN_API_KEY, or ask].")
+@click.option("--namespace", metavar="NAME", help="Its namespace [default: the key's own].")
+@click.option(
+    "--project", "folders", type=_FOLDER, multiple=True, help="Use it only for this project. Repeatable."
+)
+def setup(
+    names: tuple[str, ...],
+    yes: bool,
+    dry_run: bool,
+    remove: bool,
+    capture: bool | None,
+    print_: bool,
+    url: str | None,
+    api_key: str | None,
+    namespace: str | None,
+    folders: tuple[Path, ...],
+) -> None:
+    """Wire your agents to this memory.
+
+    HOST is claude-code, codex, gemini, opencode, kimi or openclaw; with none, every one that is installed.
+    It shows the change and asks first. All other settings, hooks and comments stay.
+
+    \b
+    Examples:
+      passdown setup
+      passdown setup claude-code codex --capture --yes
+      passdown setup --url https://memory.example.com --project ~/work/atlas
+      passdown setup --remove
+    """
+    from passdown.hosts.setup import Setup, snippet
+
+    if url is None and (api_key or namespace or folders):
+        raise click.UsageError("--api-key, --namespace and --project go with --url")
+    if remove and (capture or url not in (None, "none")):
+        raise click.UsageError("--remove goes with neither --capture nor a server's --url")
+    if print_:
+        if names or remove or url is not None or capture is not None:
+            raise click.UsageError("--print changes nothing, so it goes alone")
+        shell.print_json(snippet(shell.profile()))
+        return
+    team = None if url is None else _team(url, api_key, namespace, folders)
+    hosts = _hosts(names, remove, needed=team is None and capture is None)
+    request = Setup(shell.profile(), hosts, remove, capture, team)
+    plan = request.plan()
+    notes = _notes(request, plan)
+    asks = bool(plan.edits) and not (yes or dry_run)
+    if asks or not shell.wants_json():
+        for line in [*_lines(plan.edits), *notes]:
+            (shell.warn if shell.wants_json() else shell.say)(line)
+    consented = not dry_run and (not asks or shell.confirm("Make this change?"))
+    if consented:
+        request.apply()
+    warnings = _prepare(request) if consented and not remove else []
+    for warning in warnings:
+        shell.warn(f"Warning: {warning}")
+    if shell.wants_json():
+        changes = [edit._asdict() | {"path": str(edit.path)} for edit in plan.edits]
+        outcome = {"hosts": [host.name for host in hosts], "changed": consented and bool(changes)}
+        shell.print_json(outcome | {"changes": changes, "notes": notes, "warnings": warnings})
+    else:
+        shell.say(_outcome(request, plan, consented))
+
+
+def _hosts(names: tuple[str, ...], remove: bool, needed: bool) -> list["Host"]:
+    from passdown.hosts.known import HOSTS, named
+
+    if names:
+        return named(dict.fromkeys(names))
+    found = [host for host in named() if host.is_installed()]
+    if not found and needed and not remove:
+        raise Invalid(
+            f"no agent host was found; name one ({', '.join(HOSTS)}), or use --print for another MCP client"
+        )
+    return found
+
+
+def _team(url: str, api_key: str | None, namespace: str | None, folders: tuple[Path, ...]) -> "Team":
+    import dataclasses
+    import os
+
+    from passdown.hosts.setup import team_settings
+
+    api_key = api_key or os.environ.get("PASSDOWN_API_KEY")
+    namespace = os.environ.get("PASSDOWN_NAMESPACE") if namespace is None else namespace
+    team = team_settings(shell.profile(), url, api_key, namespace, folders)
+    if team.api_key or not team.url:
+        return team
+    if not sys.stdin.isatty():
+        raise Invalid(f"{team.url} needs a key; get one from its admin and set PASSDOWN_API_KEY or --api-key")
+    return dataclasses.replace(team, api_key=click.prompt("API key", hide_input=True, err=True).strip())
+
+
+def _lines(edits: list["Edit"]) -> list[str]:
+    from passdown.hosts.setup import shown
+
+    lines = []
+    for path in dict.fromkeys(edit.path for edit in edits):
+        lines.append(shown(path))
+        in_file = (edit for edit in edits if edit.path == path)
+        for (action, purpose), group in itertools.groupby(in_file, lambda edit: (edit.action, edit.purpose)):
+            lines.append(f"  {_SIGNS[action]} {purpose}")
+            lines += [f"      {detail}" for detail in dict.fromkeys(edit.detail for edit in group)]
+    return [*lines, ""] if lines else []
+
+
+def _notes(request: "Setup", plan: "Plan") -> list[str]:
+    """What the user consents to besides the edits themselves."""
+    notes = []
+    if any(edit.purpose == "hook trust" and edit.action != "remove" for edit in plan.edits):
+        notes.append("Codex runs only hooks that you trust; this records your trust in passdown's.")
+    if request.capture:
+        notes.append("Capture keeps your prompts and the agents' answers for 30 days, credentials masked.")
+    if (team := request.team) and team.url:
+        where = ", ".join(team.projects) or "every project"
+        notes.append(f"Your prompts and memories in {where} will be sent to {team.url}.")
+        address = urlsplit(team.url)
+        if address.scheme == "http" and address.hostname not in ("localhost", "127.0.0.1", "::1"):
+            notes.append("That address is not https: the key and your prompts will travel unencrypted.")
+    for host in () if request.remove else request.hosts:
+        notes += [f"{host.title} will not use all of this while {what}." for what in host.obstacles(plan)]
+    return notes
+
+
+def _prepare(request: "Setup") -> list[str]:
+    """Try the team server and fetch the model. The hosts are wired either way, so failures only warn."""
+    from passdown.client.connection import Connection
+    from passdown.client.team import TeamServer
+    from passdown.search.models import download
+
+    warnings, profile = [], request.profile
+    if (team := request.team) and team.url:
+        server = TeamServer(team.url, team.api_key, team.namespace, None)
+        try:
+            with Connection(profile, None, "cli", server=server) as connection:
+                connection.call("GET", "/v1/status", timeout=10)
+        except Error as error:
+            warnings.append(str(error))
+    try:
+        if not profile.setting("url") or profile.read_config().get("url_projects"):
+            download(profile.setting("embedder"), progress=not shell.wants_json())
+    except Error as error:
+        warnings.append(f"search goes by keywords alone until the model is there. {error}")
+    return warnings
+
+
+def _outcome(request: "Setup", plan: "Plan", consented: bool) -> str:
+    titles = ", ".join(host.title for host in request.hosts)
+    if not plan.edits:
+        return f"Already set up: {titles}." if titles and not request.remove else "Nothing to change."
+    if not consented:
+        return "Nothing was changed."
+    if request.remove:
+        return f"Removed. Your memories are still in {request.profile.home}."
+    if not titles:
+        return "Saved. No agent host was found; name one to wire it in."
+    return f"Set up: {titles}. Restart any that is open, then check with `passdown doctor`."

@@ -1,0 +1,40 @@
+"""Claude Code."""
+
+from collections.abc import Iterator, Sequence
+
+from passdown.hosts.config.json_syntax import JSON
+from passdown.hosts.config.parts import Item, Part
+from passdown.hosts.config.plan import Config, Plan
+from passdown.hosts.host import APPROVED_TOOLS, Host, Run
+from passdown.record import Json
+
+
+class ClaudeCode(Host):
+    name, title, program = "claude-code", "Claude Code", "claude"
+    windows_shell = "sh"  # Git Bash.
+
+    def locate(self) -> None:
+        self.folder = self.place("CLAUDE_CONFIG_DIR", self.home / ".claude")
+        self.server_config = Config(self.place("CLAUDE_CONFIG_DIR", self.home) / ".claude.json", JSON)
+        self.settings = Config(self.folder / "settings.json", JSON)
+
+    def server(self, command: Sequence[str]) -> Json:
+        # Without alwaysLoad the model sees only the tools' names, and must look each one up.
+        return {"type": "stdio", **super().server(command), "alwaysLoad": True}
+
+    def wiring(self, command: Sequence[str], plan: Plan) -> Iterator[Part]:
+        for event in ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop"):
+            yield self.handler(self.settings, event, command)
+        for tool in APPROVED_TOOLS:
+            yield Item("permissions", self.settings, ("permissions", "allow"), self.tool_prefix + tool)
+
+    def obstacles(self, plan: Plan) -> Iterator[str]:
+        yield from self.switch(plan, self.settings, ("disableAllHooks",), True)
+        yield from self.switch(plan, self.settings, ("permissions", "deny"), self.tool_prefix.rstrip("_"))
+
+    def headless(self, prompt: str, approve: str | None) -> Run:
+        return Run(["-p", *(["--allowedTools", self.tool_prefix + approve] if approve else [])], prompt)
+
+    def use_model(self, url: str, plan: Plan) -> dict[str, str]:
+        quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
+        return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "scripted"} | dict.fromkeys(quiet, "1")

@@ -1,0 +1,119 @@
+"""Codex."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from passdown.hosts.config.json_syntax import JSON
+from passdown.hosts.config.parts import Handler, Part, Setting
+from passdown.hosts.config.plan import Config, Plan
+from passdown.hosts.host import SERVER, Call, Host, Run
+from passdown.profile import SETTINGS
+from passdown.record import Json
+
+_STATE = ("hooks", "state")
+
+
+class Codex(Host):
+    """It needs no permissions: it asks before a tool that the server marks as destructive, and no other."""
+
+    name, title, program = "codex", "Codex", "codex"
+    server_keys = ("mcp_servers", SERVER)
+
+    def locate(self) -> None:
+        self.folder = self.place("CODEX_HOME", self.home / ".codex")
+        if self.environment.get("CODEX_HOME"):  # Codex resolves it, and trust is recorded by path.
+            self.folder = self.folder.resolve()
+        self.server_config = Config(self.folder / "config.toml")
+        self.hooks = Config(self.folder / "hooks.json", JSON)
+
+    def server(self, command: Sequence[str]) -> Json:
+        # Hooks get the whole environment and a server only what is named. Both must reach one memory.
+        variables = [f"PASSDOWN_{name.upper()}" for name in ("home", "off", *SETTINGS)]
+        return super().server(command) | {"env_vars": [*variables, "XDG_CACHE_HOME"]}
+
+    def wiring(self, command: Sequence[str], plan: Plan) -> Iterator[Part]:
+        for event in ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop"):
+            handler = self.handler(self.hooks, event, command)
+            yield handler
+            yield _Trust(self.server_config, handler)
+
+    def obstacles(self, plan: Plan) -> Iterator[str]:
+        yield from super().obstacles(plan)
+        yield from self.switch(plan, self.server_config, ("features", "hooks"), False)
+        for part in self.wiring([SERVER], plan):
+            if isinstance(part, _Trust) and (record := part.record(plan)):
+                yield from self.switch(plan, self.server_config, (*record.keys, "enabled"), False)
+
+    def headless(self, prompt: str, approve: str | None) -> Run:
+        approval = ["-c", f'mcp_servers.{SERVER}.tools.{approve}.approval_mode="approve"'] if approve else []
+        return Run(["exec", "--skip-git-repo-check", *approval], prompt)
+
+    def use_model(self, url: str, plan: Plan) -> dict[str, str]:
+        provider = {"name": "scripted", "base_url": f"{url}/v1", "env_key": "SCRIPTED_KEY"}
+        settings = {
+            "model_provider": "scripted",
+            "check_for_update_on_startup": False,
+            "analytics": {"enabled": False},
+            "features": {"plugins": False},
+            "model_providers": {"scripted": provider | {"wire_api": "responses"}},
+        }
+        plan.document(self.server_config).put((), settings)
+        return {"SCRIPTED_KEY": "scripted"}
+
+    def call(self, tool: str, arguments: Json) -> Call:
+        reply = f"await tools.{self.tool_prefix}{tool}({json.dumps(arguments)})"
+        return Call("exec", f"text(({reply}).content[0].text)")
+
+
+@dataclass(frozen=True)
+class _Trust:
+    """The record without which Codex skips a hook in silence: the hash of its definition, by its position."""
+
+    config: Config
+    handler: Handler
+
+    @property
+    def event(self) -> str:
+        return re.sub(r"(?<!^)(?=[A-Z])", "_", str(self.handler.keys[-1])).lower()
+
+    def key(self, group: object, position: object) -> str:
+        return f"{self.handler.config.path}:{self.event}:{group}:{position}"
+
+    def record(self, plan: Plan) -> Setting | None:
+        hooks = plan.document(self.handler.config)
+        if not (place := next(self.handler.places(hooks), None)):
+            return None
+        definition = {"event_name": self.event, "hooks": [{"async": False} | hooks.get(*place)]}
+        matcher = hooks.get(*place[:-2], "matcher")
+        if matcher is not None and self.event.endswith("_start"):  # Other events ignore theirs.
+            definition["matcher"] = matcher
+        canonical = json.dumps(definition, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+        value = {"trusted_hash": f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"}
+        return Setting("hook trust", self.config, (*_STATE, self.key(place[-3], place[-1])), value)
+
+    def add(self, plan: Plan) -> None:
+        if record := self.record(plan):
+            record.add(plan)
+
+    def remove(self, plan: Plan) -> None:
+        """The hooks after ours are about to move up, so their records move with them."""
+        if not (record := self.record(plan)):
+            return
+        record.remove(plan)
+        hooks, config = plan.document(self.handler.config), plan.document(self.config)
+        ours = next(self.handler.places(hooks))
+        before = [
+            (group, position)
+            for group in range(len(hooks.items(*self.handler.keys)))
+            for position in range(len(hooks.items(*self.handler.keys, group, "hooks")))
+        ]
+        alone = len(hooks.items(*ours[:-1])) == 1
+        for group, position in before[before.index((int(ours[-3]), int(ours[-1]))) + 1 :]:
+            old = (*_STATE, self.key(group, position))
+            if (alone or group == ours[-3]) and (state := config.get(*old)):
+                config.delete(old)
+                new = self.key(group - 1, position) if alone else self.key(group, position - 1)
+                config.put((*_STATE, new), state)

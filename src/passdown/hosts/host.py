@@ -1,0 +1,157 @@
+"""What passdown knows about an agent host: how to wire it in, and how to run it without a person."""
+
+import json
+import os
+import shutil
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from passdown.hosts.command import Shell, is_our_hook, shell_line
+from passdown.hosts.config.document import Keys, dotted
+from passdown.hosts.config.parts import MARK, File, Handler, Part, Setting
+from passdown.hosts.config.plan import Config, Plan
+from passdown.record import Json
+
+SERVER = "passdown"
+# What cannot be undone is never approved in advance.
+ERASING_TOOLS = ("memory_delete", "memory_forget")
+APPROVED_TOOLS = (
+    *("memory_get_user_context", "memory_search", "memory_get", "memory_add", "memory_update"),
+    *("log_read", "log_append", "log_set"),
+)
+# A last resort, since the hook keeps a shorter deadline itself. Changing it voids Codex's trust.
+HOOK_SECONDS = 10
+
+
+class Call(NamedTuple):
+    """A tool call as a host's language model makes it. Codex's takes a program, the others' arguments."""
+
+    name: str
+    input: Json | str
+
+
+class Run(NamedTuple):
+    """How to make a host answer one prompt and exit."""
+
+    arguments: list[str]
+    input: str = ""
+    variables: Mapping[str, str] = {}
+
+
+class Host(ABC):
+    """One host, as installed for the user whose environment this is."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    program: ClassVar[str]
+    windows_shell: ClassVar[Shell] = "powershell"  # What runs its hooks on Windows.
+    tool_prefix: ClassVar[str] = f"mcp__{SERVER}__"
+    server_keys: ClassVar[Keys] = ("mcpServers", SERVER)
+    passes_environment: ClassVar[bool] = True  # Whether PASSDOWN_HOME reaches its MCP server.
+    erases_unattended: ClassVar[bool] = True  # Whether `headless` can approve `memory_forget`.
+
+    folder: Path
+    server_config: Config
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.environment = environment
+        self.home = Path(environment.get("USERPROFILE" if sys.platform == "win32" else "HOME") or Path.home())
+        self.locate()
+
+    # Wiring
+
+    @abstractmethod
+    def locate(self) -> None:
+        """Set `folder`, `server_config` and the host's other files."""
+
+    @abstractmethod
+    def wiring(self, command: Sequence[str], plan: Plan) -> Iterator[Part]:
+        """The hooks and permissions that make the host use `command`."""
+
+    def server(self, command: Sequence[str]) -> Json:
+        return {"command": command[0], "args": [*command[1:], "mcp"]}
+
+    def obstacles(self, plan: Plan) -> Iterator[str]:
+        """The user's own settings that switch the wiring off. Setup leaves them, and says so."""
+        yield from self.switch(plan, self.server_config, (*self.server_keys, "enabled"), False)
+
+    def parts(self, command: Sequence[str], plan: Plan) -> list[Part]:
+        return [
+            Setting("MCP server", self.server_config, self.server_keys, self.server(command)),
+            *self.wiring(command, plan),
+            File("skill", self.folder / "skills" / SERVER / "SKILL.md", asset("SKILL.md")),
+        ]
+
+    def wire(self, command: Sequence[str], plan: Plan) -> None:
+        for part in self.parts(command, plan):
+            part.add(plan)
+
+    def unwire(self, plan: Plan) -> None:
+        for part in reversed(self.parts([SERVER], plan)):
+            part.remove(plan)
+
+    def wired_command(self, plan: Plan) -> list[str] | None:
+        """The command that the host's MCP entry runs, without the closing `mcp`."""
+        document = plan.document(self.server_config)
+        program = document.get(*self.server_keys, "command")
+        words = (
+            program if isinstance(program, list) else [program, *document.items(*self.server_keys, "args")]
+        )
+        return words[:-1] if len(words) > 1 and all(isinstance(word, str) for word in words) else None
+
+    def find_program(self) -> str | None:
+        return shutil.which(self.program, path=self.environment.get("PATH", ""))
+
+    def is_installed(self) -> bool:
+        return self.folder.is_dir() or self.find_program() is not None
+
+    # Running unattended
+
+    @abstractmethod
+    def headless(self, prompt: str, approve: str | None) -> Run:
+        """`approve` names an erasing tool to allow in this run alone."""
+
+    @abstractmethod
+    def use_model(self, url: str, plan: Plan) -> dict[str, str]:
+        """Point a scratch home at a scripted model, with a dummy key. Returns the variables it needs."""
+
+    def call(self, tool: str, arguments: Json) -> Call:
+        return Call(self.tool_prefix + tool, arguments)
+
+    # For the hosts' own modules
+
+    def place(self, variable: str, default: Path) -> Path:
+        chosen = self.environment.get(variable)
+        return Path(os.path.abspath(os.path.expanduser(chosen))) if chosen else default
+
+    def hook_line(self, command: Sequence[str]) -> str:
+        shell = self.windows_shell if sys.platform == "win32" else "sh"
+        return shell_line([*command, "hook", self.name], shell)
+
+    def handler(
+        self, config: Config, event: str, command: Sequence[str], timeout: int = HOOK_SECONDS
+    ) -> Handler:
+        entry = {"type": "command", "command": self.hook_line(command), "timeout": timeout}
+        return Handler("hooks", config, ("hooks", event), entry, is_our_hook)
+
+    def plugin(self, path: Path, command: Sequence[str]) -> File:
+        """A host without command hooks gets a script that runs `passdown hook` for it."""
+        constants = {"COMMAND": [*command, "hook", self.name], "ERASING_TOOLS": ERASING_TOOLS}
+        head = "".join(f"const {name} = {json.dumps(value)};\n" for name, value in constants.items())
+        return File("plugin", path, f"// {MARK}\n{head}\n{asset('ask.js')}\n{asset(f'{self.name}.js')}")
+
+    @staticmethod
+    def switch(plan: Plan, config: Config, keys: Keys, off: object) -> Iterator[str]:
+        value = plan.document(config).get(*keys)
+        if isinstance(value, list) and off in value:
+            yield f"{dotted(keys)} in {config.path} lists {off}"
+        elif value is off:
+            yield f"{dotted(keys)} is {json.dumps(off)} in {config.path}"
+
+
+def asset(name: str) -> str:
+    return files("passdown.hosts").joinpath("assets", name).read_text(encoding="utf-8")
