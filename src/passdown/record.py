@@ -44,11 +44,19 @@ class Memory:
     def to_json(self) -> Json:
         return {name: getattr(self, name) for name in FIELDS} | {"conflicts_with": list(self.conflicts_with)}
 
+    def for_agents(self) -> Json:
+        """As MCP tools give it: `memory_id` for the id, and nothing that is empty or false."""
+        fields = {"memory_id" if name == "id" else name: value for name, value in self.to_json().items()}
+        if self.evidence == self.text:
+            del fields["evidence"]
+        return {name: value for name, value in fields.items() if value}
+
     @classmethod
     def from_json(cls, row: Mapping[str, Any]) -> Self:
         """The inverse of `to_json`. It trusts its input, and ignores fields that a later version adds."""
         known = {name: row[name] for name in FIELDS if name in row}
-        return cls(**known | {"conflicts_with": tuple(row.get("conflicts_with", ()))})
+        known["conflicts_with"] = tuple(row.get("conflicts_with", ()))
+        return cls(**known)
 
 
 FIELDS = tuple(field.name for field in fields(Memory))
@@ -110,6 +118,15 @@ class Context:
     hot_memories: list[Memory]
     omitted: int
     degraded: str | None = None
+
+    def for_agents(self) -> Json:
+        """As `memory_get_user_context` gives it."""
+        sections = ("profile", "standing_memories", "hot_memories")
+        reply: Json = {name: [memory.for_agents() for memory in getattr(self, name)] for name in sections}
+        reply["omitted"] = self.omitted
+        if self.omitted:
+            reply["note"] = f"{self.omitted} more facts did not fit; find them with memory_search."
+        return reply | ({"degraded": self.degraded} if self.degraded else {})
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,6 +48,14 @@ def print_json(value: object) -> None:
     click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", document))
 
 
+def report(document: object, text: str) -> None:
+    """Print the document with `--json`, and the text without."""
+    if wants_json():
+        print_json(document)
+    else:
+        say(text)
+
+
 def inert(text: str) -> str:
     """Stored text made safe for a terminal: control characters are shown, not obeyed."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

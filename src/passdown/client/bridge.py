@@ -88,7 +88,9 @@ class _Bridge:
             "Mcp-Method": message.get("method"),
             "Mcp-Name": params.get("name") or params.get("uri"),
         }
-        encoded = {name: quote(str(value)[:500], "/:", errors="replace") for name, value in headers.items() if value}
+        encoded = {
+            name: quote(str(value)[:500], "/:", errors="replace") for name, value in headers.items() if value
+        }
         return encoded | {"Accept": "application/json, text/event-stream"}
 
 

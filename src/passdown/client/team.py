@@ -20,7 +20,9 @@ class TeamServer:
             if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
                 raise ValueError
         except ValueError:
-            raise errors.BadConfig("the server's url must look like https://memory.example.com:8443") from None
+            raise errors.BadConfig(
+                "the server's url must look like https://memory.example.com:8443"
+            ) from None
         self.prefix = parts.path.rstrip("/").removesuffix("/mcp")
         self.url = f"{parts.scheme}://{parts.netloc}{self.prefix}"
         self.headers = {"Host": parts.netloc, "Authorization": f"Bearer {quote(api_key.strip())}"}

@@ -153,7 +153,9 @@ def _explained(path: Path) -> Iterator[None]:
     except apsw.CorruptError:
         raise Damaged(f"the store {path} is damaged; run `passdown repair`") from None
     except apsw.FullError:
-        raise Storage(f"the disk that holds {path} is full, and nothing was stored; free some space") from None
+        raise Storage(
+            f"the disk that holds {path} is full, and nothing was stored; free some space"
+        ) from None
     except apsw.BusyError:
         raise Storage(f"another process keeps {path} locked; end it, or try again") from None
     except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.IOError) as error:

@@ -61,7 +61,9 @@ class Transaction:
         return [found[number] for number in numbers if number in found]
 
     def find(self, by: Lookup, values: Collection[str]) -> list[Row]:
-        rows = self._select(f"records r INDEXED BY records_{by}", f"{by} IS NOT NULL AND {by} {_AMONG}", values)
+        rows = self._select(
+            f"records r INDEXED BY records_{by}", f"{by} IS NOT NULL AND {by} {_AMONG}", values
+        )
         return sorted(rows, key=lambda row: row.number)
 
     def _select(self, table: str, condition: str, values: Collection[object]) -> list[Row]:
@@ -87,7 +89,9 @@ class Transaction:
         return {value for (value,) in self._run(sql, json.dumps(list(values)))}
 
     def note(self, topic: str, key: str) -> Json | None:
-        value = self._one("SELECT value FROM notes WHERE namespace = ?1 AND topic = ?2 AND key = ?3", topic, key)
+        value = self._one(
+            "SELECT value FROM notes WHERE namespace = ?1 AND topic = ?2 AND key = ?3", topic, key
+        )
         return None if value is None else dict(json.loads(value))
 
     def notes(self, topic: str, prefix: str = "") -> dict[str, Json]:
@@ -148,7 +152,9 @@ class Transaction:
         if value is None:
             self._run("DELETE FROM notes WHERE namespace = ?1 AND topic = ?2 AND key = ?3", topic, key)
         else:
-            self._run("REPLACE INTO notes VALUES (?1, ?2, ?3, ?4, ?5)", topic, key, json.dumps(value), expires)
+            self._run(
+                "REPLACE INTO notes VALUES (?1, ?2, ?3, ?4, ?5)", topic, key, json.dumps(value), expires
+            )
 
     def drop_lapsed_notes(self, now: float) -> None:
         self._run("DELETE FROM notes WHERE namespace = ?1 AND expires <= ?2", now)

@@ -1,0 +1,127 @@
+"""search, get, list, history and context."""
+
+from typing import Any
+
+import click
+
+from passdown.cli import options, records, shell
+from passdown.record import Memory, as_json
+
+
+def _print_list(memories: list[Memory], if_none: str) -> None:
+    if shell.wants_json():
+        shell.print_json(as_json(memories))
+    elif memories:
+        records.print_table(memories)
+    else:
+        shell.say(if_none)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})  # "--no-cache" is a query too
+@click.argument("query")
+@click.option("--top-k", type=click.IntRange(1), default=10, show_default=True, help="The most results.")
+@click.option("--deep", is_flag=True, help="Also search conversations and notes, and rerank.")
+@options.several("--kind", "kinds", "Only this kind: fact, observation, excerpt.")
+@options.filters
+@click.option("--as-of", metavar="WHEN", help="What was held as current at that time.")
+@click.option("--include-sensitive", is_flag=True, help="Also find sensitive memories.")
+def search(query: str, **restrictions: Any) -> None:
+    """Find current memories, in any language.
+
+    \b
+    Examples:
+      passdown search "when is the demo?"
+      passdown search "上周三的会议" --deep
+      passdown search demo --as-of 2026-10-01
+    """
+    hits = shell.memories(with_model=True).search(query, **restrictions)
+    if hits.degraded:
+        shell.warn(f"Degraded: {hits.degraded}")
+    if shell.wants_json():
+        shell.print_json([hit.to_json() for hit in hits])
+    else:
+        _print_list([hit.memory for hit in hits], "Nothing found.")
+
+
+@click.command()
+@click.argument("memory_id", metavar="ID")
+def get(memory_id: str) -> None:
+    """Show one memory in full.
+
+    \b
+    Example:
+      passdown get m4kq8z2hd7x1c
+    """
+    memory = shell.memories().get(memory_id)
+    if shell.wants_json():
+        shell.print_json(memory.to_json())
+    else:
+        records.print_record(memory)
+
+
+@click.command("list")
+@click.option("--all", "everything", is_flag=True, help="Every record in reach, old and sensitive ones too.")
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="Ignored with --all.")
+def list_(everything: bool, limit: int) -> None:
+    """List the newest facts of this project and the user.
+
+    \b
+    Examples:
+      passdown list
+      passdown list --all --json
+    """
+    found = shell.memories().list(all=everything, limit=limit)
+    _print_list(found, 'No memories here yet. Try: passdown add "The demo is on 30 October."')
+    if len(found) == limit and not everything:
+        shell.warn(f"These are the newest {limit}; --all lists everything.")
+
+
+@click.command()
+@click.argument("memory_id", metavar="ID")
+def history(memory_id: str) -> None:
+    """Show every version of a fact, oldest first.
+
+    \b
+    Example:
+      passdown history m4kq8z2hd7x1c
+    """
+    versions = shell.memories().history(memory_id)
+    if shell.wants_json():
+        return shell.print_json(as_json(versions))
+    rows = [
+        (
+            each.id,
+            each.recorded_at[:16].replace("T", " "),
+            records.writer(each),
+            each.status,
+            each.text,
+            each.reason,
+        )
+        for each in versions
+    ]
+    return shell.table(
+        ("id", "when", "source", "status", "text", "reason"), rows, wrap=("source", "text", "reason")
+    )
+
+
+@click.command()
+@click.option("--prompt", metavar="TEXT", help="Put the facts that bear on this prompt first.")
+def context(prompt: str | None) -> None:
+    """Show what an agent is told at the start.
+
+    \b
+    Examples:
+      passdown context
+      passdown context --prompt "plan the release"
+    """
+    found = shell.memories(with_model=bool(prompt)).context(prompt)
+    if shell.wants_json():
+        return shell.print_json(found.for_agents())
+    sections = {"Standing": found.standing_memories, "Profile": found.profile, "Hot": found.hot_memories}
+    for title, memories in sections.items():
+        if memories:
+            shell.say(title)
+            records.print_table(memories)
+            shell.say()
+    shell.say(f"{sum(map(len, sections.values()))} facts given, {found.omitted} left out.")
+    return shell.warn(f"Degraded: {found.degraded}") if found.degraded else None

@@ -1,0 +1,58 @@
+"""Records as people read them."""
+
+from collections.abc import Sequence
+
+from passdown.cli import shell
+from passdown.record import USER, Memory
+
+_LONGEST = 400  # characters of text in a table's row
+
+
+def scope_names(memories: Sequence[Memory]) -> dict[str, str]:
+    """People see a project's name, not its id."""
+    if all(memory.scope == USER for memory in memories):
+        return {}
+    return {project["id"]: project["name"] for project in shell.connection().call("GET", "/v1/projects")}
+
+
+def writer(memory: Memory) -> str:
+    return " via ".join(filter(None, (memory.author, memory.source)))
+
+
+def print_table(memories: Sequence[Memory]) -> None:
+    names = scope_names(memories)
+    rows = [
+        (
+            each.id,
+            (each.observed_at or each.recorded_at)[:10],
+            names.get(each.scope, each.scope),
+            writer(each),
+            _text(each),
+        )
+        for each in memories
+    ]
+    shell.table(("id", "date", "scope", "source", "text"), rows, wrap=("scope", "source", "text"))
+
+
+def _text(memory: Memory) -> str:
+    text = " ".join(f"{memory.speaker}: {memory.text}".split() if memory.speaker else memory.text.split())
+    marks = {
+        memory.kind: memory.kind != "fact",
+        memory.status: memory.status != "current",
+        "standing": memory.standing,
+        "sensitive": memory.sensitive,
+        f"conflicts with {', '.join(memory.conflicts_with)}": bool(memory.conflicts_with),
+    }
+    shown = ", ".join(mark for mark, applies in marks.items() if applies)
+    return text[:_LONGEST] + "…" * (len(text) > _LONGEST) + (f"  ({shown})" if shown else "")
+
+
+def print_record(memory: Memory) -> None:
+    fields = memory.to_json() | {"scope": scope_names([memory]).get(memory.scope, memory.scope)}
+    fields["conflicts_with"] = ", ".join(memory.conflicts_with)
+    for name, value in fields.items():
+        if value:
+            shown = (
+                f"{value[:10]} {value[11:19]}" if name.endswith("_at") else "yes" if value is True else value
+            )
+            shell.say(f"{name.replace('_', ' '):<15}" + shown.replace("\n", "\n" + " " * 15))

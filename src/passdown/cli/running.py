@@ -1,0 +1,99 @@
+"""status, stop, pause and resume, and the help for what hosts run."""
+
+from pathlib import Path
+
+import click
+
+from passdown.cli import shell
+from passdown.client import pause as pauses
+from passdown.client.local import LocalService
+
+
+@click.command()
+def status() -> None:
+    """Show the service, the model, and what is stored and waiting.
+
+    \b
+    Example:
+      passdown status
+    """
+    profile, connection = shell.profile(), shell.connection()
+    report = connection.call("GET", "/v1/status")
+    report |= {"home": str(profile.home), "url": connection.url or None}
+    report["paused"] = pauses.is_paused(profile, Path.cwd())
+    model = report["model"]
+    lacking = f", {model['lacking_vectors']:,} memories still to embed" if model["lacking_vectors"] else ""
+    counts = ", ".join(f"{count:,} {kind}{'s' * (count != 1)}" for kind, count in report["memories"].items())
+    lines = {
+        "Profile": profile.home,
+        "Service": f"{report['version']}, " + (connection.url or f"process {report['pid']}"),
+        "Model": f"{model['setting']}: {model['state']}{lacking}. {model['degraded'] or ''}",
+        "Memories": f"{counts} ({report['store_bytes'] / 1e6:.1f} MB)",
+        "Inbox": f"{report['waiting']} waiting" + "; see `passdown inbox`" * bool(report["waiting"]),
+        "Hooks": "paused here; `passdown resume` ends that" if report["paused"] else "not paused",
+    }
+    shell.report(report, "\n".join(f"{name:<10}{value}".rstrip() for name, value in lines.items()))
+
+
+@click.command()
+def stop() -> None:
+    """Stop this profile's service. It starts again when it is needed.
+
+    \b
+    Example:
+      passdown stop
+    """
+    stopped = LocalService(shell.profile()).stop()
+    shell.report(
+        {"stopped": stopped}, "The service has stopped." if stopped else "The service was not running."
+    )
+
+
+@click.command()
+@click.option("--project", "only_here", is_flag=True, help="Only in this folder's project.")
+def pause(only_here: bool) -> None:
+    """Stop hooks from injecting and capturing.
+
+    PASSDOWN_OFF=1 does the same for one run of an agent. The tools still answer when they are called.
+
+    \b
+    Examples:
+      passdown pause
+      passdown pause --project
+    """
+    pauses.pause(shell.profile(), Path.cwd() if only_here else None)
+    where = "in this project" if only_here else "everywhere"
+    report = {"paused": True, "scope": "project" if only_here else "everywhere"}
+    shell.report(report, f"Paused {where}: nothing is injected or captured until `passdown resume`.")
+
+
+@click.command()
+def resume() -> None:
+    """End a pause, everywhere and in this project.
+
+    \b
+    Example:
+      passdown resume
+    """
+    pauses.resume(shell.profile(), Path.cwd())
+    paused = pauses.is_paused(shell.profile(), Path.cwd())
+    shell.report(
+        {"paused": paused}, "PASSDOWN_OFF is set, so hooks stay paused here." if paused else "Resumed."
+    )
+
+
+# `passdown.__main__` runs these two without click. They stand here for their help.
+
+
+@click.command()
+def mcp() -> None:
+    """Serve the MCP tools on standard input and output (hosts run this)."""
+
+
+@click.command()
+@click.argument("host")
+def hook(host: str) -> None:
+    """Answer a hook event read from standard input (hosts run this).
+
+    It always exits 0, within 5 seconds at the start of a conversation and 2 on a prompt.
+    """

@@ -1,0 +1,116 @@
+"""add, update, delete and forget."""
+
+from typing import Any
+
+import click
+
+from passdown.cli import options, records, shell
+from passdown.record import Forgetting, as_json
+
+
+@click.command()
+@click.argument("text")
+@options.settings
+def add(text: str, **settings: Any) -> None:
+    """Remember a fact.
+
+    Category, standing and scope are worked out unless you give them.
+
+    \b
+    Examples:
+      passdown add "The demo is on 30 October."
+      passdown add "以后都用中文回答我" --standing --scope user
+    """
+    added = shell.memories(with_model=True).add(text, **settings)
+    if shell.wants_json():
+        return shell.print_json(added.to_json())
+    memory = added.memory
+    place = records.scope_names([memory]).get(memory.scope)
+    where = f"in the project {place}" if place else "for every project"
+    shell.say(f"{'Remembered' if added.created else 'Already known'} as {memory.id}, {where}.")
+    if added.may_replace:
+        shell.say("\nIt may replace one of these. If so, run `passdown update ID` with the same text.")
+        records.print_table(added.may_replace)
+    return None
+
+
+@click.command()
+@click.argument("memory_id", metavar="ID")
+@click.argument("text", required=False)
+@click.option("--reason", metavar="TEXT", help="Why it changed.")
+@options.settings
+def update(memory_id: str, text: str | None, **settings: Any) -> None:
+    """Correct a fact. The old version stays in its history.
+
+    \b
+    Examples:
+      passdown update m4kq8z2hd7x1c "The demo is on 31 October." --reason moved
+      passdown update m4kq8z2hd7x1c --scope user
+    """
+    memory = shell.memories(with_model=True).update(memory_id, text, **settings)
+    if shell.wants_json():
+        shell.print_json(memory.to_json())
+    elif memory.id == memory_id:
+        shell.say(f"{memory.id} already says that.")
+    else:
+        shell.say(f"Corrected: {memory.id} replaces {memory_id}.")
+
+
+@click.command()
+@click.argument("memory_id", metavar="ID")
+def delete(memory_id: str) -> None:
+    """Erase a memory for good, with every version of it.
+
+    \b
+    Example:
+      passdown delete m4kq8z2hd7x1c
+    """
+    erased = shell.memories().delete(memory_id)
+    if shell.wants_json():
+        shell.print_json({"erased": erased})
+    else:
+        shell.say(f"Erased {', '.join(erased)}.")
+
+
+@click.command()
+@click.argument("topic", required=False)
+@options.filters
+@click.option("--keep", multiple=True, metavar="ID", help="Leave this match out. Repeatable.")
+@click.option("--yes", is_flag=True, help="Erase the matches. Without it they are only shown.")
+def forget(topic: str | None, keep: tuple[str, ...], yes: bool, **filters: Any) -> None:
+    """Erase everything on a topic, after a preview.
+
+    A memory matches if it holds all the topic's words, in any version. It looks in this project and in
+    the user's scope.
+
+    \b
+    Examples:
+      passdown forget "locker code"
+      passdown forget "locker code" --yes
+      passdown forget --source gemini --since 7d
+    """
+    memories = shell.memories(with_model=True)
+    preview = memories.forget(topic, **filters)
+    erased = memories.forget(confirm=preview.confirm, keep=keep).erased if yes and preview.confirm else []
+    if shell.wants_json():
+        outcome = {"erased": erased} if yes else {"matches": as_json(preview.matches)}
+        shell.print_json(
+            outcome | {"related": as_json(preview.related), "out_of_reach": preview.out_of_reach}
+        )
+    else:
+        _report(preview, erased if yes else None)
+
+
+def _report(preview: Forgetting, erased: list[str] | None) -> None:
+    if not preview.matches:
+        shell.say("Nothing matches.")
+    elif erased is None:
+        records.print_table(preview.matches)
+        shell.say(f"\nNothing has been erased. Add --yes to erase these {len(preview.matches)} for good.")
+    else:
+        records.print_table([each for each in preview.matches if each.id in erased])
+        shell.say(f"\nErased these {len(erased)} for good.")
+    if preview.related:
+        shell.say("\nClosest in meaning, and not matched. Use `passdown delete ID` for any that should go:")
+        records.print_table(preview.related)
+    shell.say("\nOut of passdown's reach:" + "".join(f"\n  {place}" for place in preview.out_of_reach))

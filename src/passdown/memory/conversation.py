@@ -1,0 +1,122 @@
+"""What a hook's events do: the context at the start, and on each prompt what is new and bears on it."""
+
+import contextlib
+
+from passdown import limits
+from passdown.errors import Storage
+from passdown.memory import chains, context, deliveries, handover, intake, recall, relevance, statements
+from passdown.memory.block import Block, line
+from passdown.memory.deliveries import Delivery
+from passdown.memory.session import Session, is_current
+from passdown.record import Memory
+
+_SETTLE = (
+    "It may replace one of these. If it does, call memory_update now with that memory_id and exactly the "
+    "new text above, which links the two. Otherwise do nothing:"
+)
+
+
+def start(session: Session, *, subagent: bool = False) -> str:
+    block = Block()
+    retracted = [] if subagent else _report_changes(session, block, deliveries.of_conversation(session))
+    remarks = _give_context(session, block, pointer=not subagent)
+    deliveries.record(session, block.shown, "injected", starts=True, retracted=retracted)
+    return block.render(*remarks)
+
+
+def prompt(session: Session, text: str, *, from_user: bool = True, capture: bool = False) -> str:
+    text = intake.without_injected(text[: limits.TEXT].encode(errors="replace").decode())
+    told, block = deliveries.of_conversation(session), Block()
+    retracted = _report_changes(session, block, told)
+    if session.caller.role != "read":
+        try:
+            _report_stored(block, statements.overhear(session, text, from_user=from_user))
+        except Storage as error:
+            block.add(
+                f"Nothing in this prompt could be remembered ({error.code}). Tell the user if they asked."
+            )
+    in_window = set(told.in_window)
+    bearing = recall.with_rivals(session, relevance.bearing(session, text)) if text.strip() else []
+    new = [each for each in bearing if each.id not in in_window][: relevance.MOST]
+    block.section("Facts that bear on this prompt:", new)
+    remarks = [] if told.started else _give_context(session, block, pointer=True)
+    if block.shown and session.engine.models.state not in ("ready", "off"):
+        remarks.append("Degraded: the model is not loaded yet, so this was matched by keywords only.")
+    deliveries.record(session, block.shown, "injected", starts=not told.started, retracted=retracted)
+    if capture and from_user:
+        answer(session, text, speaker="user")
+    return block.render(*remarks)
+
+
+def answer(session: Session, text: str, *, speaker: handover.Speaker = "assistant") -> None:
+    if session.caller.role != "read":
+        with contextlib.suppress(Storage):  # A full disk must not cost the prompt its facts.
+            handover.capture(session, speaker, text)
+
+
+def _give_context(session: Session, block: Block, *, pointer: bool) -> list[str]:
+    """Add the context to the block, and return the remarks that close it."""
+    found = context.context(session)
+    if pointer and (last_work := handover.pointer(session)):
+        block.add(last_work)
+    block.section("Standing instructions that the user gave earlier:", found.standing_memories)
+    block.section("About the user:", found.profile)
+    block.section("Recent facts:", found.hot_memories)
+    omitted = found.omitted + block.left_out
+    return [f"{omitted} more facts were left out; find them with memory_search."] if omitted else []
+
+
+def _report_stored(block: Block, outcome: statements.Outcome) -> None:
+    if outcome.refused_credential:
+        block.add("Not remembered (E_SECRET): the request holds a credential. Tell the user.")
+    for added in outcome.added:
+        if added.memory.sensitive:
+            block.add(f"Remembered as sensitive, with the id {added.memory.id}. Do not store it again.")
+            continue
+        block.section(
+            "Remembered from this prompt. Do not store it again, here or elsewhere:", [added.memory]
+        )
+        rivals = [each for each in added.may_replace if not each.sensitive]
+        if rivals and block.add(f"may_replace for {added.memory.id}. {_SETTLE}", *map(line, rivals)):
+            block.shown += rivals
+
+
+def _report_changes(session: Session, block: Block, told: Delivery) -> list[str]:
+    """Say which of the facts that this conversation was given no longer hold, and return their ids."""
+    retracted = set(told.retracted)
+    watched = [each for each in told.given if each not in retracted]
+    with session.read() as reader:
+        held = {row.memory.id: row for row in reader.find("id", watched)}
+        changed = [each for each in watched if each not in held or not is_current(held[each].memory)]
+        successors = {
+            each: next(iter(session.shown(reader, [chains.head(reader, held[each])])), None)
+            for each in changed
+            if each in held
+        }
+    reported = []
+    for memory_id in changed:
+        was = held[memory_id].memory if memory_id in held else None
+        now = successors.get(memory_id)
+        notice = _notice(memory_id, was, now, told)
+        if not notice or block.add(*notice):
+            reported.append(memory_id)
+            if now and is_current(now) and not now.sensitive:
+                block.shown.append(now)
+    return reported
+
+
+def _notice(memory_id: str, was: Memory | None, now: Memory | None, told: Delivery) -> list[str]:
+    if not was:
+        return [f"Erased since you were given it: {memory_id}. Do not use or repeat it."]
+    if not now or not is_current(now):
+        return [f"No longer current: {memory_id}. Do not rely on it."]
+    if now.id in told.given and told.given[now.id][0] == "written":
+        return []  # This conversation made the correction itself.
+    if now.sensitive:
+        return [f"Corrected since you were given it: {memory_id}. Its new version is sensitive."]
+    if now.text == was.text:
+        return []
+    return [
+        f"Corrected since you were given it: {memory_id} no longer holds. The current version:",
+        line(now),
+    ]

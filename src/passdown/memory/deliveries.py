@@ -1,0 +1,86 @@
+"""What each conversation was told. The record holds ids, never prompts, and is kept for 30 days."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from passdown import times
+from passdown.memory.session import Session
+from passdown.record import USER, Json, Memory
+
+Way = Literal["injected", "returned", "written"]
+
+_KEPT = 30 * times.DAY
+_MOST = 2_000  # ids in one conversation; the oldest give way
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    conversation: str
+    source: str
+    scope: str
+    at: float  # when it was last told something
+    started: bool  # It has had the context.
+    given: dict[str, tuple[Way, float]]
+    in_window: list[str]  # given since the last start, after which a host may have dropped earlier text
+    retracted: list[str]  # given, and since reported as corrected or erased
+
+
+def _key(session: Session, conversation: str = "") -> str:
+    """A person's deliveries share a prefix."""
+    return session.space.digest(session.caller.author) + (conversation and session.space.digest(conversation))
+
+
+def _subject(session: Session, conversation: str) -> str:
+    return f"{session.caller.namespace}/{_key(session, conversation)}"
+
+
+def _blank(session: Session, conversation: str) -> Json:
+    fields = {"at": 0.0, "started": False, "given": {}, "in_window": [], "retracted": []}
+    return {"conversation": conversation, "source": session.caller.source, "scope": USER} | fields
+
+
+def of_conversation(session: Session) -> Delivery:
+    conversation = session.caller.conversation or ""
+    session.engine.settle(_subject(session, conversation))
+    with session.read() as reader:
+        note = reader.note("delivery", _key(session, conversation)) if conversation else None
+    return Delivery(**note or _blank(session, conversation))
+
+
+def recent(session: Session) -> list[Delivery]:
+    """This person's conversations that were told something, the latest first."""
+    session.engine.settle()
+    with session.read() as reader:
+        found = [Delivery(**note) for note in reader.notes("delivery", _key(session)).values()]
+    kept = [each for each in found if each.given and each.at > times.now() - _KEPT]
+    return sorted(kept, key=lambda each: -each.at)
+
+
+def record(
+    session: Session,
+    memories: Iterable[Memory],
+    way: Way,
+    *,
+    starts: bool = False,
+    retracted: Collection[str] = (),
+) -> None:
+    conversation, now = session.caller.conversation, times.now()
+    ids = [memory.id for memory in memories]
+    if not conversation or not (ids or starts or retracted):
+        return
+    key = _key(session, conversation)
+
+    def write() -> None:
+        # Not `session.write`: a read-only key's conversations are recorded too.
+        with session.engine.store.write(session.caller.namespace, durable=False) as writer:
+            note = writer.note("delivery", key) or _blank(session, conversation)
+            given = list((dict.fromkeys(ids, (way, now)) | note["given"]).items())
+            note["given"] = dict(sorted(given, key=lambda item: item[1][1])[-_MOST:])
+            window = [*([] if starts else note["in_window"]), *ids]
+            note["in_window"] = [each for each in dict.fromkeys(window) if each in note["given"]]
+            note["retracted"] = [each for each in {*note["retracted"], *retracted} if each in note["given"]]
+            note |= {"at": now, "started": note["started"] or starts, "scope": session.project_scope or USER}
+            writer.set_note("delivery", key, note, now + _KEPT)
+
+    session.engine.defer(_subject(session, conversation), write)

@@ -1,0 +1,167 @@
+"""Erasing: one memory with its versions, a topic after a preview, and whatever has lapsed."""
+
+import secrets
+from collections.abc import Callable, Collection, Iterator
+
+from passdown import limits, times
+from passdown.errors import Forbidden, Invalid, NotFound
+from passdown.memory import chains, checks, pairs
+from passdown.memory.requests import Request
+from passdown.memory.session import Session, amend
+from passdown.record import CATEGORIES, KINDS, Forgetting, Memory
+from passdown.search import terms
+from passdown.search.index import Filter
+from passdown.store.base import Row, Writer
+from passdown.times import When
+
+OUT_OF_REACH = (
+    "backups and exports made earlier",
+    "shared log files, and files that were imported",
+    "the agent hosts' own transcripts and memory files",
+)
+_TOKEN_LIFE = 3_600  # seconds
+_BATCH = 2_000
+_NOT_YOURS = "a teammate wrote this, and only its author or an admin key may erase it; correct it instead"
+
+
+def delete(session: Session, memory_id: str, *, request_id: str | None = None) -> list[str]:
+    session.require_writer()
+    request = Request(session, request_id, "delete", checks.label(memory_id, "the memory id"))
+    with session.read() as reader:
+        if outcome := request.outcome(reader):
+            return list(outcome["erased"])
+        versions = chains.versions(reader, session.fetch(reader, memory_id))
+    echoes = [
+        turn.id for row in versions if row.memory.kind == "fact" for turn in _echoes(session, row.memory)
+    ]
+    with session.write() as writer:
+        rows = chains.versions(writer, session.fetch(writer, memory_id))
+        if not _may_erase(session, rows):
+            raise Forbidden(_NOT_YOURS)
+        erased = erase(writer, rows + writer.find("id", echoes))
+        request.record(writer, {"erased": erased})
+    return erased
+
+
+def _may_erase(session: Session, versions: list[Row]) -> bool:
+    return session.sees(versions[-1].memory) and all(session.may_erase(row.memory) for row in versions)
+
+
+def _echoes(session: Session, fact: Memory) -> list[Memory]:
+    """The captured turns that hold a fact word for word."""
+    found = session.neighbours(
+        fact.text[: limits.QUERY], 100, None, kinds=["excerpt"], include_sensitive=True
+    )
+    said = fact.text.rstrip(".。").casefold()
+    return [each.memory for each in found if each.memory.expires_at and said in each.memory.text.casefold()]
+
+
+def erase(writer: Writer, rows: Collection[Row]) -> list[str]:
+    """Erase these records, and leave no link to them."""
+    doomed = {row.memory.id: row for row in rows}
+    for row in doomed.values():
+        if row.memory.conflicts_with:
+            pairs.release(writer, *writer.rows([row.number]))
+    successors = {row.memory.superseded_by or "" for row in rows} - doomed.keys()
+    for survivor in writer.find("id", successors):
+        if survivor.memory.supersedes in doomed:
+            amend(writer, survivor, supersedes=None)
+    writer.erase(doomed.values())
+    return list(doomed)
+
+
+def forget(
+    session: Session,
+    topic: str | None = None,
+    *,
+    categories: str | Collection[str] | None = None,
+    source: str | None = None,
+    since: When | None = None,
+    until: When | None = None,
+    confirm: str | None = None,
+    keep: Collection[str] = (),
+) -> Forgetting:
+    session.require_writer()
+    topic = checks.string(topic, "the topic", limits.QUERY).strip() if topic else None
+    if confirm:
+        return _carry_out(session, checks.label(confirm, "confirm"), keep)
+    restrictions = {
+        "categories": checks.choices(categories, CATEGORIES, "categories"),
+        "source": source or None,
+        "since": checks.moment("since", since),
+        "until": checks.moment("until", until),
+    }
+    if not topic and all(value is None for value in restrictions.values()):
+        raise Invalid("say what to forget: give a topic, or categories, a source or dates")
+    if session.engine.logs:
+        session.engine.logs.refresh(session)
+    covers = terms.covers(topic) if topic else None
+    found = _matching(session, session.where(statuses=None, include_sensitive=True, **restrictions), covers)
+    matches, others = _with_versions(session, found)
+    places = session.engine.logs.mentions(session, covers) if session.engine.logs and covers else []
+    places += [f"{others} matching memories that teammates wrote"] if others else []
+    token = secrets.token_hex(8) if matches else None
+    if token:
+        plan = {"ids": [each.id for each in matches], "places": places, "at": times.now()}
+        with session.write(durable=False) as writer:
+            writer.set_note("forget", _plan_key(session, token), plan, times.now() + _TOKEN_LIFE)
+    related = _related(session, topic, matches) if topic else []
+    return Forgetting(matches, related, token, [], [*places, *OUT_OF_REACH])
+
+
+def _matching(session: Session, where: Filter, covers: Callable[[str], bool] | None) -> Iterator[Row]:
+    with session.index() as index:
+        numbers = index.select(where)
+    for start in range(0, len(numbers), _BATCH):
+        with session.read() as reader:
+            rows = reader.rows(numbers[start : start + _BATCH])
+        for row in rows:
+            words = (row.memory.speaker, row.memory.text, row.memory.evidence, row.memory.reason)
+            if not covers or covers("\n".join(filter(None, words))):
+                yield row
+
+
+def _with_versions(session: Session, found: Iterator[Row]) -> tuple[list[Memory], int]:
+    """Every version of what was found, and the count of records that this caller may not erase."""
+    mine: dict[str, Row] = {}
+    others: set[str] = set()
+    rows = list(found)
+    with session.read() as reader:
+        for row in rows:
+            if row.memory.id not in mine:
+                versions = chains.versions(reader, row) if row.memory.kind == "fact" else [row]
+                if _may_erase(session, versions):
+                    mine |= {each.memory.id: each for each in versions}
+                else:
+                    others.add(row.memory.id)
+        return session.shown(reader, mine.values()), len(others)
+
+
+def _related(session: Session, topic: str, matches: list[Memory]) -> list[Memory]:
+    """What is close in meaning. It is shown and not erased, since no threshold tells that it is meant."""
+    if (vector := session.embed(topic, query=True)) is None:
+        return []
+    matched = {each.id for each in matches}
+    found = session.neighbours(topic, min(len(matched), 200) + 3, vector, kinds=KINDS)
+    return [each.memory for each in found if each.memory.id not in matched][:3]
+
+
+def _carry_out(session: Session, token: str, keep: Collection[str]) -> Forgetting:
+    with session.write() as writer:
+        plan = writer.note("forget", _plan_key(session, token))
+        if not plan or times.now() - plan["at"] > _TOKEN_LIFE:
+            raise NotFound("that confirm token is unknown or more than an hour old; preview again")
+        if "erased" not in plan:
+            kept = {
+                each.memory.id for row in writer.find("id", keep) for each in chains.versions(writer, row)
+            }
+            shown = {row.memory.id: row for row in writer.find("id", set(plan["ids"]) - kept)}
+            plan["erased"] = erase(writer, [shown[each] for each in plan["ids"] if each in shown])
+            writer.set_note("forget", _plan_key(session, token), plan, plan["at"] + _TOKEN_LIFE)
+    return Forgetting([], [], None, plan["erased"], [*plan["places"], *OUT_OF_REACH])
+
+
+def _plan_key(session: Session, token: str) -> str:
+    """A token works only for the person and the project that were shown the matches."""
+    place = "*" if session.caller.everywhere else session.project_scope
+    return session.space.digest(session.caller.author, place, token)

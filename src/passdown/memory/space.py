@@ -1,0 +1,97 @@
+"""One namespace in one process: its index in RAM, kept in step with the store."""
+
+import contextlib
+import hmac
+import secrets
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from passdown.errors import Storage
+from passdown.search import terms, vectors
+from passdown.search.embedder import Embedder, passage
+from passdown.search.index import Index
+from passdown.store.base import Entry, Reader, Store
+
+_LOAD_BATCH = 20_000
+
+
+class Space:
+    def __init__(self, store: Store, namespace: str) -> None:
+        self.store, self.namespace = store, namespace
+        self.next_sweep = 0.0
+        self.embedding = threading.Lock()  # Held by whoever is filling in vectors.
+        self._lock = threading.Lock()
+        self._index = Index()
+        self._sequence = 0
+        self._model: str | None = None
+        self._secret = self._load_secret()
+
+    def _load_secret(self) -> bytes:
+        with self.store.read(self.namespace) as reader:
+            note = reader.note("space", "secret")
+        if not note:
+            with self.store.write(self.namespace) as writer:
+                note = writer.note("space", "secret") or {"hex": secrets.token_hex(32)}
+                writer.set_note("space", "secret", note)
+        return bytes.fromhex(note["hex"])
+
+    def digest(self, *parts: str | None) -> str:
+        """A keyed hash. Its key never leaves the store, so an export gives no way to test a guess."""
+        message = "\x1f".join(part or "" for part in parts).encode()
+        return hmac.digest(self._secret, message, "sha256")[:12].hex()
+
+    @contextlib.contextmanager
+    def index(self, embedder: Embedder | None = None) -> Iterator[Index]:
+        """The index, held exclusively, with every change that any process has committed.
+
+        It holds the vectors of one model, and is rebuilt for another. Never ask for it inside a write.
+        """
+        analysed: dict[int, bytes] = {}
+        with self._lock:
+            if embedder and embedder.identity != self._model:
+                self._index, self._sequence, self._model = Index(), 0, embedder.identity
+            with self.store.read(self.namespace) as reader:
+                self._catch_up(reader, analysed)
+            yield self._index
+        if analysed:
+            with contextlib.suppress(Storage):  # They can be worked out again.
+                self._keep(terms.RECIPE, analysed.items())
+
+    def _catch_up(self, reader: Reader, analysed: dict[int, bytes]) -> None:
+        sequence = reader.sequence()
+        if sequence == self._sequence:
+            return
+        if sequence < self._sequence:  # The database was put back to an earlier state.
+            self._index, self._sequence = Index(), 0
+        if self._sequence:
+            self._index.remove(reader.erased(self._sequence))
+        changes = reader.changes(self._sequence, terms.RECIPE, self._model)
+        while batch := list(islice(changes, _LOAD_BATCH)):
+            self._index.put(_with_terms(reader, batch, analysed))
+        self._sequence = sequence
+
+    def embed_lacking(self, embedder: Embedder, most: int) -> int:
+        """Give vectors to at most so many records that lack them, and say to how many. Hold `embedding`."""
+        with self.index(embedder) as index:
+            numbers = index.unembedded(most)
+        with self.store.read(self.namespace) as reader:
+            rows = reader.rows(numbers)
+        if rows:
+            encoded = embedder.encode([passage(row.memory) for row in rows])
+            packed = zip((row.number for row in rows), map(vectors.pack, encoded), strict=True)
+            self._keep(embedder.identity, packed)
+        return len(rows)
+
+    def _keep(self, recipe: str, derived: Iterable[tuple[int, bytes]]) -> None:
+        with self.store.write(self.namespace, durable=False) as writer:
+            for number, data in derived:
+                writer.derive(number, {recipe: data})
+
+
+def _with_terms(reader: Reader, batch: list[Entry], analysed: dict[int, bytes]) -> list[Entry]:
+    """Terms stored by an earlier recipe are worked out again from the text."""
+    if not (lacking := [entry.number for entry in batch if entry.terms is None]):
+        return batch
+    analysed.update((row.number, terms.analyse(row.memory)) for row in reader.rows(lacking))
+    return [entry._replace(terms=analysed.get(entry.number, entry.terms)) for entry in batch]

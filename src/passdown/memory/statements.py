@@ -1,0 +1,158 @@
+"""From what the user said to what is stored. Only the user's own words become facts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from passdown import limits, times
+from passdown.errors import Secret
+from passdown.memory import checks, conflicts, inbox, intake, recall, writing
+from passdown.memory.intake import Statement
+from passdown.memory.secrets import holds_credential, holds_identity_number, mask
+from passdown.memory.session import Session
+from passdown.record import Added, Json, Memory
+
+_CANDIDATE_LIFE = 30 * times.DAY
+_MOST_PER_PROMPT = 20
+_CREDENTIAL = "E_SECRET: it holds a credential, which is never stored"
+
+
+@dataclass
+class Outcome:
+    added: list[Added] = field(default_factory=list)
+    ignored: list[Json] = field(default_factory=list)
+    refused_credential: bool = False
+
+    def ignore(self, text: str, reason: str) -> None:
+        self.ignored.append({"text": mask(text)[:80], "reason": reason})
+
+
+def add_messages(
+    session: Session,
+    messages: Sequence[Mapping[str, str]],
+    given: dict[str, Any],
+    *,
+    scope: str | None = None,
+    request_id: str | None = None,
+) -> Outcome:
+    """Store what an agent has judged worth keeping. `given` is from `writing.fields_given`."""
+    session.require_writer()
+    limits.within(len(messages), limits.BATCH, "the list of messages", "items")
+    outcome = Outcome()
+    chosen: list[Statement] = []
+    for message in messages:
+        content = checks.string(message["content"], "a message", limits.TEXT)
+        if message["role"].strip().lower() not in ("user", "human"):
+            outcome.ignore(content, "only the user's own words become facts")
+            continue
+        reading = intake.read(content, session.embedder())
+        for sentence, reason in reading.ignored:
+            outcome.refused_credential |= holds_credential(sentence)
+            outcome.ignore(sentence, _CREDENTIAL if holds_credential(sentence) else reason)
+        chosen += reading.statements
+    limits.within(len(chosen), limits.BATCH, "the message", "statements")
+    for statement in chosen:
+        if holds_credential(statement.evidence) or holds_credential(statement.text):
+            outcome.refused_credential = True
+            outcome.ignore(statement.text, _CREDENTIAL)
+        elif statement.private and not (statement.asked or given.get("sensitive")):
+            outcome.ignore(statement.text, "health, money and identity details are kept only on request")
+        elif statement.quoted:
+            _propose(session, statement)
+            outcome.ignore(statement.text, "it is quoted, not the user's own words, and waits in the inbox")
+        elif statement.passing and not statement.asked:
+            outcome.ignore(statement.text, "it is about the present task, not something that lasts")
+        else:
+            fields = {"evidence": statement.evidence} | given
+            outcome.added.append(_add_once(session, statement.text, fields, scope, request_id))
+    if outcome.refused_credential and not outcome.added:
+        raise Secret(
+            "the message holds what looks like a credential, so nothing was stored; say where it is kept"
+        )
+    return outcome
+
+
+def add_text(
+    session: Session,
+    text: str,
+    given: dict[str, Any],
+    *,
+    scope: str | None = None,
+    request_id: str | None = None,
+) -> Outcome:
+    """Store a fact that an agent has worded. It is kept as written unless it is a request to remember."""
+    session.require_writer()
+    own = intake.without_injected(checks.text(text)).strip()
+    if not own:
+        return Outcome(ignored=[{"text": text[:80], "reason": "it is passdown's own injected block"}])
+    reading = intake.read(own, session.embedder())
+    if any(each.asked for each in reading.statements) or len(reading.statements) > 1:
+        asked = [{"role": "user", "content": own}]
+        if all(
+            each.asked or not (each.private or each.passing or each.quoted) for each in reading.statements
+        ):
+            return add_messages(session, asked, given, scope=scope, request_id=request_id)
+    return Outcome([_add_once(session, own, given, scope, request_id)])
+
+
+def _add_once(
+    session: Session, text: str, given: dict[str, Any], scope: str | None, request_id: str | None
+) -> Added:
+    """Like `writing.store`, but what the prompt hook has just stored is not stored a second time."""
+    vector = session.embed(text)
+    with session.read() as reader:
+        heard_lately = bool(reader.notes("heard"))
+    if heard_lately:
+        verdict = writing.judge(session, session.draft(text), vector)
+        with session.read() as reader:
+            row = writing.just_heard(session, reader, text, verdict.duplicates)
+        if row:
+            settings = {
+                name: given[name] for name in ("category", "standing", "sensitive") if given.get(name)
+            }
+            if settings or scope:
+                held = writing.update(session, row.memory.id, scope=scope, **settings)
+            else:
+                held = recall.get(session, row.memory.id)
+            return Added(held, False, [each for each in verdict.may_replace if each.id != row.memory.id])
+    return writing.store(session, text, given, scope=scope, request_id=request_id, vector=vector)
+
+
+def overhear(session: Session, prompt: str, *, from_user: bool) -> Outcome:
+    """Store what a prompt asks to have remembered. What merely sounds lasting becomes a candidate."""
+    outcome = Outcome()
+    lasting = [
+        each for each in intake.read(prompt, session.embedder()).statements if each.asked or each.lasting
+    ]
+    for statement in sorted(lasting, key=lambda each: not each.asked)[:_MOST_PER_PROMPT]:
+        own_words = from_user and not statement.quoted
+        if holds_credential(statement.evidence) or holds_credential(statement.text):
+            outcome.refused_credential |= statement.asked
+        elif statement.asked and own_words:
+            added = writing.store(session, statement.text, {"evidence": statement.evidence})
+            with session.write(durable=False) as writer:
+                writing.note_heard(writer, added.memory)
+            outcome.added.append(added)
+        elif not (statement.private or holds_identity_number(statement.text)):
+            if promoted := _propose(session, statement, may_promote=own_words):
+                outcome.added.append(Added(promoted, True, recall.by_ids(session, promoted.conflicts_with)))
+    return outcome
+
+
+def _propose(session: Session, statement: Statement, *, may_promote: bool = False) -> Memory | None:
+    """Keep a candidate. One that the user says again in another conversation becomes a fact, and is returned."""
+    text, conversation = statement.text, session.caller.conversation
+    vector = session.embed(text)
+    for known in session.neighbours(conflicts.probe(text), 5, vector, statuses=["current", "candidate"]):
+        held = known.memory
+        if held.text == text or conflicts.restates(text, known, session.embedder(), vector):
+            repeated = may_promote and held.status == "candidate" and held.conversation != conversation
+            return inbox.accept(session, held.id) if repeated else None
+    fields = {
+        "status": "candidate",
+        "evidence": statement.evidence,
+        "conversation": conversation,
+        "expires_at": times.stamp(times.now() + _CANDIDATE_LIFE),
+    }
+    writing.store(session, text, fields, vector=vector)
+    return None

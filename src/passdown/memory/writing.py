@@ -1,0 +1,285 @@
+"""Adding and correcting facts. Nothing is retired or dropped on a guess."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from passdown import limits, times
+from passdown.errors import Forbidden, Invalid, NotFound, Superseded
+from passdown.memory import chains, checks, conflicts, intake, pairs
+from passdown.memory.conflicts import Verdict
+from passdown.memory.requests import Request
+from passdown.memory.secrets import holds_identity_number
+from passdown.memory.session import Session, Vector, amend, is_current
+from passdown.record import CATEGORIES, USER, Added, Memory, owner
+from passdown.store.base import Reader, Row, Writer
+from passdown.times import When
+
+_JUST_HEARD = 15 * 60  # seconds in which an agent may repeat what the prompt hook has stored
+
+
+def add(
+    session: Session,
+    text: str,
+    *,
+    category: str | None = None,
+    standing: bool | None = None,
+    scope: str | None = None,
+    sensitive: bool = False,
+    expires: When | None = None,
+    source: str | None = None,
+    request_id: str | None = None,
+) -> Added:
+    session.require_writer()
+    given = fields_given(category, standing, sensitive, expires, source)
+    return store(session, checks.text(text), given, scope=scope, request_id=request_id)
+
+
+def store(
+    session: Session,
+    text: str,
+    given: dict[str, Any],
+    *,
+    scope: str | None = None,
+    request_id: str | None = None,
+    vector: Vector | None = None,
+) -> Added:
+    """Store checked text as a fact. `given` holds the fields that are not to be worked out."""
+    request = Request(session, request_id, "add", text)
+    traits = intake.classify(text, session.embedder())
+    memory = _guarded(
+        session.draft(text, **{"category": traits.category, "standing": traits.standing} | given)
+    )
+    vector = session.embed(text) if vector is None else vector
+    verdict = judge(session, memory, vector)
+    with session.write() as writer:
+        if outcome := request.outcome(writer):
+            row, created = session.fetch(writer, outcome["id"]), outcome["created"]
+        else:
+            memory = replace(memory, scope=session.scope_for(writer, scope, personal=traits.personal))
+            row, created = _store_once(session, writer, memory, vector, given)
+            if created and memory.status == "current":
+                mark(writer, row, verdict)
+            request.record(writer, {"id": row.memory.id, "created": created})
+        others = [each.id for each in verdict.may_replace if each.id != row.memory.id]
+        latest = {each.memory.id: each for each in writer.find("id", [row.memory.id, *others])}
+        still_current = [
+            latest[each] for each in others if each in latest and is_current(latest[each].memory)
+        ]
+        (shown,) = session.shown(writer, [latest[row.memory.id]]) or [row.memory]
+        return Added(shown, created, session.shown(writer, still_current))
+
+
+def _store_once(
+    session: Session, writer: Writer, memory: Memory, vector: Vector | None, given: dict[str, Any]
+) -> tuple[Row, bool]:
+    if held := same_fact(session, writer, memory):
+        if memory.sensitive and session.may_erase(held.memory):
+            _carry_back(session, writer, held, sensitive=True)
+            (held,) = writer.rows([held.number])
+        return amend(writer, held, standing=held.memory.standing or given.get("standing", False)), False
+    waiting = same_fact(session, writer, memory, status="candidate")
+    if waiting and memory.status == "candidate":
+        return waiting, False
+    if waiting:
+        promoted = replace(
+            memory, id=waiting.memory.id, sensitive=memory.sensitive or waiting.memory.sensitive
+        )
+        return writer.put(waiting._replace(memory=promoted)), True
+    return session.insert(writer, memory, vector), True
+
+
+def same_fact(session: Session, reader: Reader, memory: Memory, status: str = "current") -> Row | None:
+    """Another stored fact with exactly this text, in this scope."""
+    for row in reader.find("fingerprint", [session.fingerprint(memory.text)]):
+        held = row.memory
+        has_status = is_current(held) if status == "current" else held.status == status
+        if (held.kind, held.scope) == ("fact", memory.scope) and held.id != memory.id and has_status:
+            if session.may_read(held) and (status == "current" or session.sees(held)):
+                return row
+    return None
+
+
+def judge(session: Session, memory: Memory, vector: Vector | None, apart_from: str | None = None) -> Verdict:
+    """How a fact stands to those already held. Sensitive ones are compared only with their own sort."""
+    found = session.neighbours(
+        conflicts.probe(memory.text), conflicts.CANDIDATES, vector, include_sensitive=memory.sensitive
+    )
+    others = [each for each in found if each.memory.id != apart_from and each.memory.text != memory.text]
+    return conflicts.judge(memory.text, others, session.embedder(), vector)
+
+
+def mark(writer: Writer, row: Row, verdict: Verdict) -> None:
+    """Send a new fact's clashes and near-duplicates to the inbox. Other projects' facts are no rivals."""
+    groups: dict[pairs.Relation, list[Memory]] = {
+        "conflict": verdict.clashes,
+        "duplicate": verdict.duplicates,
+    }
+    for relation, others in groups.items():
+        for other in others:
+            if other.scope == row.memory.scope or USER in (other.scope, row.memory.scope):
+                pairs.raise_pair(writer, row.memory.id, other.id, relation)
+
+
+def update(
+    session: Session,
+    memory_id: str,
+    text: str | None = None,
+    *,
+    reason: str | None = None,
+    category: str | None = None,
+    standing: bool | None = None,
+    scope: str | None = None,
+    sensitive: bool | None = None,
+    expires: When | None = None,
+    source: str | None = None,
+    request_id: str | None = None,
+) -> Memory:
+    session.require_writer()
+    given = fields_given(category, standing, sensitive, expires, source)
+    if text is None and scope is None and not given.keys() - {"source"}:
+        raise Invalid("there is nothing to change; give new text, or a scope, category or another setting")
+    given["reason"] = checks.text(reason, "reason", limits.LABEL) if reason else None
+    with session.read() as reader:
+        before = session.fetch(reader, memory_id).memory
+    text = before.text if text is None else checks.text(text)
+    request = Request(session, request_id, "update", memory_id, text)
+    vector = session.embed(text)
+    probe = replace(before, text=text, sensitive=given.get("sensitive", before.sensitive))
+    verdict = judge(session, probe, vector, apart_from=before.id)
+    with session.write() as writer:
+        if outcome := request.outcome(writer):
+            row = session.fetch(writer, outcome["id"])
+        else:
+            old = _correctable(session, writer, memory_id)
+            given["scope"] = session.scope_for(writer, scope) if scope else old.memory.scope
+            row = _supersede(session, writer, old, _next_version(session, old, text, given), vector, verdict)
+            request.record(writer, {"id": row.memory.id})
+        return session.shown(writer, writer.rows([row.number]))[0]
+
+
+def _correctable(session: Session, reader: Reader, memory_id: str) -> Row:
+    row = session.fetch(reader, memory_id)
+    if row.memory.kind != "fact":
+        raise Invalid(f"an {row.memory.kind} is evidence and cannot be corrected; add a fact, or delete it")
+    if row.memory.status == "candidate":
+        raise Invalid("that is a candidate, not yet a fact; accept or reject it with `passdown inbox`")
+    if row.memory.status == "superseded":
+        newest = chains.head(reader, row).memory
+        if newest.status == "superseded" or not session.sees(newest):
+            raise NotFound("that fact has no current version within reach; add it anew")
+        raise Superseded(
+            f"{row.memory.id} was already corrected; read and update the current one, {newest.id}"
+        )
+    return row
+
+
+def _next_version(session: Session, old: Row, text: str, given: dict[str, Any]) -> Memory:
+    was = old.memory
+    kept: dict[str, Any] = {"category": was.category, "standing": was.standing, "sensitive": was.sensitive}
+    if is_current(was):
+        kept["expires_at"] = was.expires_at
+    if text == was.text:
+        kept |= {"evidence": was.evidence, "observed_at": was.observed_at}
+    return _guarded(
+        session.draft(text, supersedes=was.id, recorded_at=chains.time_after(old), **kept | given)
+    )
+
+
+def _supersede(
+    session: Session, writer: Writer, old: Row, new: Memory, vector: Vector | None, verdict: Verdict
+) -> Row:
+    was = old.memory
+    if all(getattr(new, name) == getattr(was, name) for name in _MEANING) and is_current(was):
+        return old
+    refuse_hiding(session, writer, old, new)
+    twin = same_fact(session, writer, replace(new, id=was.id))
+    if twin and owner(twin.memory) and not owner(new):
+        twin = None  # A teammate's view of the fact must not end at a record that they cannot see.
+    if twin := twin or _just_heard(session, writer, new, verdict):
+        inherited = {name: getattr(new, name) or getattr(twin.memory, name) for name in _INHERITED}
+        row = chains.link(writer, old, amend(writer, twin, scope=new.scope, **inherited), new.reason)
+    else:
+        chains.retire(writer, old, new.id, new.recorded_at)
+        row = session.insert(writer, new, vector)
+        mark(writer, row, verdict)
+        for rival in was.conflicts_with if new.text == was.text else ():
+            pairs.raise_pair(writer, new.id, rival, "conflict")
+    if row.memory.sensitive:
+        _carry_back(session, writer, row, sensitive=True)
+    if new.scope != was.scope:
+        _carry_back(session, writer, row, scope=new.scope)
+    return row
+
+
+_INHERITED = ("category", "standing", "sensitive", "expires_at")
+_MEANING = ("text", "scope", *_INHERITED)
+
+
+def refuse_hiding(session: Session, reader: Reader, old: Row, new: Memory) -> None:
+    """Taking a shared fact out of the team's sight amounts to erasing it, and needs the same right."""
+    if owner(new) and not owner(old.memory):
+        if not all(session.may_erase(each.memory) for each in chains.versions(reader, old)):
+            raise Forbidden("a teammate wrote this fact, so only an admin key can make it private")
+
+
+def _carry_back(session: Session, writer: Writer, row: Row, **changes: Any) -> None:
+    """Earlier versions follow a fact that moves or turns sensitive. What a teammate kept private stays so."""
+    for version in chains.versions(writer, row):
+        if not (session.caller.author and "scope" in changes and version.memory.scope == USER):
+            amend(writer, version, **changes)
+
+
+def note_heard(writer: Writer, memory: Memory) -> None:
+    """Record that the prompt hook stored this fact, which the agent is likely to send as well."""
+    writer.set_note("heard", memory.id, {"at": times.now()}, times.now() + _JUST_HEARD)
+
+
+def just_heard(session: Session, reader: Reader, text: str, duplicates: list[Memory]) -> Row | None:
+    """The fact that the prompt hook stored a moment ago, if this text says it again."""
+    recent = [
+        key for key, note in reader.notes("heard").items() if abs(times.now() - note["at"]) < _JUST_HEARD
+    ]
+    said_again = {each.id for each in duplicates}
+    for row in reader.find("id", recent):
+        held = row.memory
+        if is_current(held) and session.sees(held) and held.author == session.caller.author:
+            if held.id in said_again or _bare(held.text) == _bare(text):
+                return row
+    return None
+
+
+def _just_heard(session: Session, reader: Reader, new: Memory, verdict: Verdict) -> Row | None:
+    row = just_heard(session, reader, new.text, verdict.duplicates)
+    return row if row and row.memory.id != new.supersedes else None
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\s,，]+", " ", text.casefold()).strip(" .。!！")
+
+
+def fields_given(
+    category: str | None,
+    standing: bool | None,
+    sensitive: bool | None,
+    expires: When | None,
+    source: str | None,
+) -> dict[str, Any]:
+    """The record fields that a caller has set."""
+    given: dict[str, Any] = {}
+    if category:
+        chosen = checks.choice(category, (*CATEGORIES, "none"), "category")
+        given["category"] = None if chosen == "none" else chosen
+    if standing is not None:
+        given["standing"] = bool(standing)
+    if sensitive is not None:
+        given["sensitive"] = bool(sensitive)
+    if expires:
+        given["expires_at"] = checks.expiry(expires)
+    if source:
+        given["source"] = checks.label(source, "source")
+    return given
+
+
+def _guarded(memory: Memory) -> Memory:
+    return replace(memory, sensitive=True) if holds_identity_number(memory.text) else memory

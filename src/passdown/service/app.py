@@ -1,0 +1,53 @@
+"""The one ASGI app, behind a private socket or a team's port."""
+
+import contextlib
+import threading
+from collections.abc import AsyncIterator
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+
+from passdown import __version__
+from passdown.errors import Invalid, NotFound
+from passdown.service import routes
+from passdown.service.core import Core
+from passdown.service.gate import Gate, Guard, Traffic, refusal, reply
+from passdown.service.mcp_route import McpRoute
+
+
+def create_app(core: Core, guard: Guard, traffic: Traffic) -> FastAPI:
+    mcp = McpRoute(with_logs=guard.is_local)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        threading.Thread(target=core.tend, args=[traffic.first_reply], daemon=True).start()
+        try:
+            yield
+        finally:
+            await mcp.close()
+            core.close()
+
+    app = FastAPI(title="passdown", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
+    app.include_router(routes.router)
+    app.router.routes.insert(0, Route("/mcp", mcp))
+    app.add_middleware(Gate, core=core, guard=guard, traffic=traffic)
+    app.exception_handler(RequestValidationError)(_invalid)
+    app.exception_handler(HTTPException)(_unrouted)
+    return app
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    """Names the fields and never their values, which may be memory text."""
+    faults = [
+        f"{'.'.join(map(str, each['loc'][1:]))[:80] or 'body'}: {each['msg']}" for each in error.errors()
+    ]
+    return refusal(Invalid("; ".join(faults[:5])))
+
+
+async def _unrouted(request: Request, error: HTTPException) -> Response:
+    kind = NotFound if error.status_code == 404 else Invalid
+    response = reply(kind(f"{error.detail}; /openapi.json describes the routes").to_json(), error.status_code)
+    response.headers.update(error.headers or {})
+    return response

@@ -1,0 +1,90 @@
+"""The shapes of /v1's requests. The core checks the values."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from passdown.memory.context import BUDGET
+
+Names = list[str] | str | None
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Settings(Body):
+    category: str | None = None
+    standing: bool | None = None
+    scope: str | None = None
+    expires: str | None = None
+    source: str | None = None
+    request_id: str | None = None
+
+
+class Add(Settings):
+    text: str
+    sensitive: bool = False
+
+
+class Update(Settings):
+    text: str | None = None
+    reason: str | None = None
+    sensitive: bool | None = None
+
+
+class Filters(Body):
+    categories: Names = None
+    source: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+
+class Search(Filters):
+    query: str
+    top_k: int = 10
+    kinds: Names = None
+    as_of: str | None = None
+    deep: bool = False
+    include_sensitive: bool = False
+
+
+class Forget(Filters):
+    topic: str | None = None
+    confirm: str | None = None
+    keep: list[str] = []
+
+
+class Context(Body):
+    prompt: str | None = None
+    budget: int = BUDGET
+
+
+class Hook(BaseModel):
+    """Fields that a newer client adds are ignored, so that its hooks work against this server."""
+
+    event: Literal["start", "prompt", "answer"]
+    conversation: str | None = None
+    text: str = ""
+    capture: bool = False
+    from_user: bool = True
+    subagent: bool = False
+
+
+class Import(Body):
+    rows: list[Any]
+    apply: bool = False
+
+
+class Verdict(Body):
+    choice: str
+
+
+class Rename(Body):
+    project: str
+    name: str
+
+
+class Merge(Body):
+    project: str
+    into: str

@@ -1,0 +1,61 @@
+"""The engine as a service hosts it: opened on first use, and tended in the background."""
+
+import threading
+from collections.abc import Callable
+
+from passdown.client.faults import describe
+from passdown.errors import Error
+from passdown.memory import upkeep
+from passdown.memory.engine import Engine
+from passdown.memory.session import Caller, Session
+from passdown.profile import Profile
+
+_REST = 1.0  # seconds between rounds of upkeep
+_REST_AFTER_FAULT = 60.0
+
+
+class Core:
+    """A store that will not open fails each request with its reason, and is tried again by the next."""
+
+    def __init__(self, profile: Profile, open_engine: Callable[[], Engine]) -> None:
+        self.profile = profile
+        self.embedder_setting = profile.setting("embedder")
+        self.is_busy = False  # with background work
+        self._open_engine = open_engine
+        self._engine: Engine | None = None
+        self._opening = threading.Lock()
+        self._closing = threading.Event()
+
+    def engine(self) -> Engine:
+        with self._opening:
+            self._engine = self._engine or self._open_engine()
+            return self._engine
+
+    def session(self, caller: Caller) -> Session:
+        return Session(self.engine(), caller)
+
+    def explain(self, fault: Exception) -> Error:
+        """What to tell the caller. Faults that are not theirs are logged."""
+        if not isinstance(fault, Error) or fault.http_status >= 500:
+            self.profile.log_fault(f"service: {describe(fault)}")
+        if isinstance(fault, Error):
+            return fault
+        return Error(f"unexpected {type(fault).__name__}; please report it with the end of the service's log")
+
+    def tend(self, first_reply: threading.Event) -> None:
+        """Runs until `close`. Loading the model slows everything else, so the first reply goes out first."""
+        first_reply.wait(3)
+        rest = 0.0
+        while not self._closing.wait(rest):
+            try:
+                self.is_busy = upkeep.tend(self.engine())
+                rest = 0.0 if self.is_busy else _REST
+            except Exception as fault:  # The thread's boundary.
+                self.is_busy, rest = False, _REST_AFTER_FAULT
+                if not self._closing.is_set():
+                    self.explain(fault)
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._engine:
+            self._engine.close()

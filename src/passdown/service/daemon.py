@@ -1,0 +1,108 @@
+"""The life of a profile's own service: it starts on demand, and ends when idle or outdated."""
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from passdown.client import local
+from passdown.client.faults import describe
+from passdown.errors import BadConfig, Error, Storage
+from passdown.profile import Profile
+from passdown.service import election
+
+
+class Life:
+    """Decides when the service ends. It runs from the election on, so that a slow start is not taken for a freeze."""
+
+    def __init__(self, profile: Profile, post: election.Post) -> None:
+        self._profile, self._post = profile, post
+        self._settings = local.model_settings(profile)
+        self._idle_seconds = _idle_seconds(profile)
+        self.idle_for: Callable[[], float] = lambda: 0.0
+        self.ending = threading.Event()
+
+    def watch(self) -> None:
+        store = None
+        while not self.ending.wait(election.HEARTBEAT):
+            store = store or self._store_identity()
+            store_was_replaced = store != self._store_identity()  # Writes would go to a file without a name.
+            if not self._post.beat() or store_was_replaced or self.idle_for() > self._idle_seconds:
+                self.ending.set()
+            with contextlib.suppress(BadConfig, OSError):
+                if local.model_settings(self._profile) != self._settings:
+                    self.ending.set()
+        self._post.withdraw()
+
+    def _store_identity(self) -> int | None:
+        try:
+            return self._profile.store.stat().st_ino
+        except OSError:
+            return None
+
+
+def _idle_seconds(profile: Profile) -> float:
+    try:
+        return float(profile.setting("idle_seconds"))
+    except ValueError:
+        raise BadConfig("idle_seconds must be a number; mend it in config.toml or the environment") from None
+
+
+def main(profile: Profile) -> None:
+    """The client that launched us reads our stderr until it closes, and takes a line on it as our reason."""
+    os.umask(0o077)
+    try:
+        lock = election.elect(profile, on_waiting=_release_launcher)
+        if not lock:
+            return
+        _idle_seconds(profile)
+        post = election.Post(profile)
+        life = Life(profile, post)
+    except (Error, OSError) as fault:
+        cause = getattr(fault, "strerror", "")
+        reason = f"the service cannot use {profile.home} ({cause}); check its permissions and space"
+        profile.log_fault(f"service: {describe(fault)}")
+        print(fault if isinstance(fault, Error) else Storage(reason), file=sys.stderr, flush=True)
+        return
+    _release_launcher()
+    threading.Thread(target=life.watch, daemon=True).start()
+    try:
+        _serve(profile, post, life)
+    except Exception as fault:  # The process boundary.
+        profile.log_fault(f"service: {describe(fault)}")
+    finally:
+        post.withdraw()
+        os._exit(0)  # The store is closed. A model that is still loading is not waited for.
+
+
+def _release_launcher() -> None:
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())
+
+
+def _serve(profile: Profile, post: election.Post, life: Life) -> None:
+    import uvicorn
+
+    from passdown.embedded import open_engine
+    from passdown.service.app import create_app
+    from passdown.service.core import Core
+    from passdown.service.gate import TokenGuard, Traffic
+
+    core, traffic = Core(profile, lambda: open_engine(profile)), Traffic()
+    app = create_app(core, TokenGuard(post.token), traffic)
+    app.add_api_route("/stop", lambda: life.ending.set(), methods=["POST"], include_in_schema=False)
+    life.idle_for = lambda: (
+        0.0 if traffic.in_flight or core.is_busy else time.monotonic() - traffic.last_reply
+    )
+    config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", proxy_headers=False)
+    config.timeout_keep_alive, config.timeout_graceful_shutdown = 3_600, 5
+    server = uvicorn.Server(config)
+
+    def end() -> None:
+        life.ending.wait()
+        server.should_exit = True
+
+    threading.Thread(target=end, daemon=True).start()
+    server.run(sockets=[post.listener])

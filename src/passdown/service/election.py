@@ -1,0 +1,102 @@
+"""Becoming a profile's one service: the lock, the socket, the announced address and the heartbeat."""
+
+import contextlib
+import hashlib
+import json
+import os
+import secrets
+import socket
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from passdown import __version__
+from passdown.client import local
+from passdown.errors import Storage
+from passdown.profile import Profile, write_atomically
+from passdown.record import Json
+
+HEARTBEAT = 1.0  # seconds between touches of the address file
+_FROZEN = 10.0  # seconds without one
+_LONGEST_SOCKET_PATH = 100  # bytes; the kernel allows 104 or 108
+
+
+def elect(profile: Profile, on_waiting: Callable[[], None]) -> BaseFileLock | None:
+    """The kernel's lock, or None if a live service holds it. A frozen holder is ended and replaced."""
+    lock = FileLock(profile.lock, mode=0o600, thread_local=False)
+    started, last_beat = time.monotonic(), _last_beat(profile)
+    while time.monotonic() - started < 2 * _FROZEN:
+        with contextlib.suppress(Timeout):
+            lock.acquire(blocking=False)
+            return lock
+        beat = _last_beat(profile)
+        if beat and (beat != last_beat or abs(time.time() - beat) < 2 * HEARTBEAT):
+            return None
+        on_waiting()
+        if time.monotonic() - started > _FROZEN and (pid := local.read_address(profile).get("pid")):
+            profile.log_fault(f"service: process {pid} held the lock and was frozen, so it was ended")
+            local.kill(pid)
+            time.sleep(HEARTBEAT)
+        time.sleep(0.05)
+    return None
+
+
+def _last_beat(profile: Profile) -> float | None:
+    try:
+        return profile.address.stat().st_mtime
+    except FileNotFoundError:
+        return None
+
+
+class Post:
+    """Where the elected service listens. Clients can connect, and wait, as soon as this exists."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self.token = secrets.token_hex(24)
+        self._address: Json = {"pid": os.getpid(), "version": __version__, "token": self.token}
+        self._address["settings"] = local.model_settings(profile)
+        if sys.platform == "win32":
+            self.listener = socket.create_server(("127.0.0.1", 0))
+            self._address["port"] = self.listener.getsockname()[1]
+        else:
+            path = _socket_path(profile)
+            path.unlink(missing_ok=True)
+            self.listener = socket.socket(socket.AF_UNIX)
+            self.listener.bind(os.fspath(path))
+            self.listener.listen(256)
+            self._address["socket"] = os.fspath(path)
+        write_atomically(profile.address, json.dumps(self._address).encode())
+
+    def beat(self) -> bool:
+        """Show that this process is alive. False if clients can no longer find it."""
+        with contextlib.suppress(OSError):
+            os.utime(self._profile.address)
+        is_reachable = self._is_announced() and os.path.exists(self._address.get("socket", os.curdir))
+        return is_reachable and self._profile.lock.exists()
+
+    def _is_announced(self) -> bool:
+        return local.read_address(self._profile).get("token") == self.token
+
+    def withdraw(self) -> None:
+        if self._is_announced():
+            for path in filter(None, (self._profile.address, self._address.get("socket"))):
+                with contextlib.suppress(OSError):
+                    os.unlink(path)
+
+
+def _socket_path(profile: Profile) -> Path:
+    path = profile.home / "service.sock"
+    if len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:
+        return path
+    name = f"passdown-{hashlib.sha256(os.fsencode(profile.home)).hexdigest()[:16]}"
+    folder = Path("/tmp" if len(tempfile.gettempdir()) > 55 else tempfile.gettempdir(), name)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise Storage(f"{folder} is open to other users, so no socket goes there; remove it")
+    return folder / "service.sock"

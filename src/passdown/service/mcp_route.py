@@ -1,0 +1,54 @@
+"""/mcp. The SDK takes a second to import, so it loads on the first call, and a cold hook never waits for it."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from starlette.concurrency import run_in_threadpool
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+if TYPE_CHECKING:
+    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+
+class McpRoute:
+    def __init__(self, *, with_logs: bool) -> None:
+        self._with_logs = with_logs
+        self._running: asyncio.Task[None] | None = None
+        self._handler: ASGIApp | None = None
+        self._ready, self._closing = asyncio.Event(), asyncio.Event()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._running = self._running or asyncio.create_task(self._run())
+        await self._ready.wait()
+        if not self._handler:
+            return await self._running  # Raises what stopped it.
+        return await self._handler(scope, receive, send)
+
+    async def _run(self) -> None:
+        try:
+            manager = await run_in_threadpool(self._load)
+            async with manager.run():
+                self._handler = manager.handle_request
+                self._ready.set()
+                await self._closing.wait()
+        finally:
+            self._ready.set()
+
+    def _load(self) -> "StreamableHTTPSessionManager":
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        from passdown.service.log_tools import LOG_TOOLS
+        from passdown.service.mcp_server import create_server
+        from passdown.service.tools import MEMORY_TOOLS
+
+        server = create_server([*MEMORY_TOOLS, *(LOG_TOOLS if self._with_logs else ())])
+        gate_checks_origin = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        return StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, security_settings=gate_checks_origin
+        )
+
+    async def close(self) -> None:
+        self._closing.set()
+        if self._running:
+            await asyncio.wait([self._running])

@@ -1,0 +1,73 @@
+"""The tools, served by the official SDK."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+
+from passdown import __version__
+from passdown.client.bridge import host_name
+from passdown.client.connection import encode
+from passdown.memory import checks
+from passdown.record import Json
+from passdown.service.gate import header, session_of
+from passdown.service.toolkit import Tool
+from passdown.service.tools import INSTRUCTIONS
+
+Context = ServerRequestContext[Any, Any]
+
+
+def create_server(tools: Sequence[Tool]) -> Server[Any]:
+    by_name = {tool.name: tool for tool in tools}
+    listed = [types.Tool.model_validate(tool.definition()) for tool in tools]
+    schemas = {tool.name: tool.input_schema for tool in listed}
+
+    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=listed)
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in by_name:
+            raise MCPError(types.INVALID_PARAMS, f"E_NOT_FOUND: no such tool; there are {', '.join(by_name)}")
+        request: Request = context.request  # type: ignore[assignment]
+        try:
+            result = await run_in_threadpool(
+                _run, by_name[params.name], context, request, params.arguments or {}
+            )
+            failed = False
+        except Exception as fault:  # The call's boundary: the model reads why, and carries on.
+            result, failed = request.state.core.explain(fault).to_json(), True
+        return types.CallToolResult(
+            content=[types.TextContent(text=encode(result).decode())], is_error=failed
+        )
+
+    async def no_resources(context: Context, params: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[])
+
+    async def no_prompts(context: Context, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[])
+
+    return Server(
+        "passdown",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        get_tool_input_schema=schemas.get,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_resources=no_resources,
+        on_list_prompts=no_prompts,
+    )
+
+
+def _run(tool: Tool, context: Context, request: Request, sent: Json) -> Json:
+    client = context.session.client_params
+    named = client and not header(request, "x-passdown-source") and host_name(client.client_info.name)
+    session = session_of(
+        request, source=checks.label(named, "the client's name") if named else request.state.caller.source
+    )
+    request_id = str(sent.get("request_id") or "") or header(request, "x-passdown-request-id")
+    return tool.run(session, tool.accept(sent) | {"request_id": request_id})

@@ -1,0 +1,160 @@
+"""The JSON API at /v1. Each route translates, and the core decides."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+
+from passdown.client.connection import encode
+from passdown.memory import (
+    checks,
+    context,
+    conversation,
+    forgetting,
+    inbox,
+    merging,
+    projects,
+    recall,
+    rows,
+    status,
+    writing,
+)
+from passdown.record import Added, Context, Forgetting, Json, Memory, as_json
+from passdown.service import bodies
+from passdown.service.gate import header, reply, session_of
+
+router = APIRouter(prefix="/v1")
+
+
+def _once(request: Request, given: str | None) -> str | None:
+    return given or header(request, "x-passdown-request-id")
+
+
+def _options(request: Request, body: bodies.Settings) -> Json:
+    return dict(body) | {"request_id": _once(request, body.request_id)}
+
+
+@router.post("/memories", response_model=Added)
+def add(request: Request, body: bodies.Add) -> Response:
+    """Store a fact."""
+    return reply(writing.add(session_of(request), **_options(request, body)).to_json())
+
+
+@router.get("/memories", response_model=list[Memory])
+def newest(request: Request, all: bool = False, limit: int = 50) -> Response:
+    """The newest current facts, or with `all` every record in reach."""
+    return reply(as_json(recall.newest(session_of(request), all=all, limit=limit)))
+
+
+@router.get("/memories/{memory_id}", response_model=Memory)
+def get(request: Request, memory_id: str) -> Response:
+    """One record, whatever its status."""
+    return reply(recall.get(session_of(request), memory_id).to_json())
+
+
+@router.patch("/memories/{memory_id}", response_model=Memory)
+def update(request: Request, memory_id: str, body: bodies.Update) -> Response:
+    """Supersede a fact with a new version."""
+    return reply(writing.update(session_of(request), memory_id, **_options(request, body)).to_json())
+
+
+@router.delete("/memories/{memory_id}")
+def delete(request: Request, memory_id: str, request_id: str | None = None) -> Response:
+    """Erase a record with all its versions. Returns `erased`."""
+    once = _once(request, request_id)
+    return reply({"erased": forgetting.delete(session_of(request), memory_id, request_id=once)})
+
+
+@router.get("/memories/{memory_id}/history", response_model=list[Memory])
+def history(request: Request, memory_id: str) -> Response:
+    """Every version, oldest first."""
+    return reply(as_json(recall.history(session_of(request), memory_id)))
+
+
+@router.post("/search")
+def search(request: Request, body: bodies.Search) -> Response:
+    """Returns `results`, which are records with a `score`, and `degraded`."""
+    hits = recall.search(session_of(request), **dict(body))
+    return reply({"results": [hit.to_json() for hit in hits], "degraded": hits.degraded})
+
+
+@router.post("/context", response_model=Context)
+def user_context(request: Request, body: bodies.Context) -> Response:
+    """What an agent should know at the start."""
+    return reply(asdict(context.context(session_of(request), body.prompt, budget=body.budget)))
+
+
+@router.post("/forget", response_model=Forgetting)
+def forget(request: Request, body: bodies.Forget) -> Response:
+    """Preview what a topic matches, or with `confirm` erase what was previewed."""
+    return reply(asdict(forgetting.forget(session_of(request), **dict(body))))
+
+
+@router.post("/hooks")
+def hook(request: Request, body: bodies.Hook) -> Response:
+    """An event of a conversation. Returns the `text` to inject, which may be empty."""
+    name = checks.label(body.conversation, "conversation") if body.conversation else None
+    session, text = session_of(request, conversation=name), ""
+    if body.event == "start":
+        text = conversation.start(session, subagent=body.subagent)
+    elif body.event == "prompt":
+        text = conversation.prompt(session, body.text, from_user=body.from_user, capture=body.capture)
+    else:
+        conversation.answer(session, body.text)
+    return reply({"text": text})
+
+
+@router.post("/import", response_model=merging.Report)
+def import_rows(request: Request, body: bodies.Import) -> Response:
+    """Take in native rows, or without `apply` count what that would do."""
+    return reply(asdict(merging.ingest(session_of(request), body.rows, apply=body.apply)))
+
+
+@router.get("/export", response_class=StreamingResponse)
+def export(request: Request) -> Response:
+    """Every project's records that the caller may read, as JSON Lines."""
+    exported = rows.export(session_of(request, everywhere=True))
+
+    def pieces() -> Iterator[bytes]:
+        while batch := list(islice(exported, 500)):
+            yield b"".join(encode(row) + b"\n" for row in batch)
+
+    return StreamingResponse(pieces(), media_type="application/x-ndjson")
+
+
+@router.get("/inbox")
+def waiting(request: Request) -> Response:
+    """What waits for the user, in every project."""
+    return reply([item.to_json() for item in inbox.items(session_of(request, everywhere=True))])
+
+
+@router.post("/inbox/{item_id}", response_model=list[Memory])
+def settle(request: Request, item_id: str, body: bodies.Verdict) -> Response:
+    """Settle an item with one of its `choices`. Returns what is current afterwards."""
+    return reply(as_json(inbox.settle(session_of(request, everywhere=True), item_id, body.choice)))
+
+
+@router.get("/projects")
+def list_projects(request: Request) -> Response:
+    """Every project, with its count of current memories."""
+    return reply(projects.listing(session_of(request)))
+
+
+@router.post("/projects/rename")
+def rename_project(request: Request, body: bodies.Rename) -> Response:
+    """Change the name that people see."""
+    return reply(projects.rename(session_of(request), body.project, body.name))
+
+
+@router.post("/projects/merge")
+def merge_projects(request: Request, body: bodies.Merge) -> Response:
+    """Move one project's memories into another."""
+    return reply(projects.merge(session_of(request), body.project, body.into))
+
+
+@router.get("/status")
+def get_status(request: Request) -> Response:
+    """The model's state, and counts over every project."""
+    return reply(status.status(session_of(request, everywhere=True), request.state.core.embedder_setting))
