@@ -85,13 +85,11 @@ def add_text(
     own = intake.without_injected(checks.text(text)).strip()
     if not own:
         return Outcome(ignored=[{"text": text[:80], "reason": "it is passdown's own injected block"}])
-    reading = intake.read(own, session.embedder())
-    if any(each.asked for each in reading.statements) or len(reading.statements) > 1:
-        asked = [{"role": "user", "content": own}]
-        if all(
-            each.asked or not (each.private or each.passing or each.quoted) for each in reading.statements
-        ):
-            return add_messages(session, asked, given, scope=scope, request_id=request_id)
+    parts = intake.read(own, session.embedder()).statements
+    loses_nothing = all(each.asked or not (each.private or each.passing or each.quoted) for each in parts)
+    if loses_nothing and any(each.asked for each in parts):
+        messages = [{"role": "user", "content": own}]
+        return add_messages(session, messages, given, scope=scope, request_id=request_id)
     return Outcome([_add_once(session, own, given, scope, request_id)])
 
 

@@ -10,7 +10,7 @@ from passdown.memory import chains, checks, conflicts, intake, pairs
 from passdown.memory.conflicts import Verdict
 from passdown.memory.requests import Request
 from passdown.memory.secrets import holds_identity_number
-from passdown.memory.session import Session, Vector, amend, is_current
+from passdown.memory.session import Session, Vector, amend, has_lapsed, is_current
 from passdown.record import CATEGORIES, USER, Added, Memory, owner
 from passdown.store.base import Reader, Row, Writer
 from passdown.times import When
@@ -93,10 +93,10 @@ def same_fact(session: Session, reader: Reader, memory: Memory, status: str = "c
     """Another stored fact with exactly this text, in this scope."""
     for row in reader.find("fingerprint", [session.fingerprint(memory.text)]):
         held = row.memory
-        has_status = is_current(held) if status == "current" else held.status == status
-        if (held.kind, held.scope) == ("fact", memory.scope) and held.id != memory.id and has_status:
-            if session.may_read(held) and (status == "current" or session.sees(held)):
-                return row
+        is_live = is_current(held) if status == "current" else held.status == status and not has_lapsed(held)
+        is_alike = (held.kind, held.scope) == ("fact", memory.scope) and held.id != memory.id
+        if is_live and is_alike and session.may_read(held):
+            return row
     return None
 
 
@@ -218,9 +218,9 @@ _MEANING = ("text", "scope", *_INHERITED)
 
 def refuse_hiding(session: Session, reader: Reader, old: Row, new: Memory) -> None:
     """Taking a shared fact out of the team's sight amounts to erasing it, and needs the same right."""
-    if owner(new) and not owner(old.memory):
-        if not all(session.may_erase(each.memory) for each in chains.versions(reader, old)):
-            raise Forbidden("a teammate wrote this fact, so only an admin key can make it private")
+    hides = owner(new) and not owner(old.memory)
+    if hides and not all(session.may_erase(each.memory) for each in chains.versions(reader, old)):
+        raise Forbidden("a teammate wrote this fact, so only an admin key can make it private")
 
 
 def _carry_back(session: Session, writer: Writer, row: Row, **changes: Any) -> None:
@@ -243,9 +243,9 @@ def just_heard(session: Session, reader: Reader, text: str, duplicates: list[Mem
     said_again = {each.id for each in duplicates}
     for row in reader.find("id", recent):
         held = row.memory
-        if is_current(held) and session.sees(held) and held.author == session.caller.author:
-            if held.id in said_again or _bare(held.text) == _bare(text):
-                return row
+        is_mine = is_current(held) and session.sees(held) and held.author == session.caller.author
+        if is_mine and (held.id in said_again or _bare(held.text) == _bare(text)):
+            return row
     return None
 
 
