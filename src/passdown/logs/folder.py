@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -102,10 +103,10 @@ class Folder:
         raise Storage(f"{path} is kept busy by another program; close that and try again")
 
     @contextmanager
-    def locked(self, spare: Path) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Keep other writers out. The lock is on the folder itself, so it needs no file and dies with us.
 
-        Where a folder cannot be locked (Windows, some network drives), a file under `spare` stands in.
+        Where a folder cannot be locked (Windows, some network drives), a temporary file stands in.
         """
         with ExitStack() as held:
             try:
@@ -113,7 +114,8 @@ class Folder:
                     from filelock import FileLock
 
                     name = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
-                    held.enter_context(FileLock(spare / f"logs-{name}.lock", timeout=_LOCK_SECONDS))
+                    file = Path(tempfile.gettempdir(), f"passdown-{name}.lock")
+                    held.enter_context(FileLock(file, timeout=_LOCK_SECONDS))
             except TimeoutError:
                 raise Storage(f"another passdown has long been writing in {self.root}; end it") from None
             yield

@@ -23,7 +23,7 @@ def open(folder: Place = ".", *, home: Place | None = None) -> Workspace:
     engine = Engine(open_store(profile), Models("none", "none"))
     try:
         session = Session(engine, Caller(source="log", project=find_project(start), folder=start))
-        return Workspace(session, profile, on_close=engine.close)
+        return Workspace(session, on_close=engine.close)
     except BaseException:
         engine.close()
         raise

@@ -130,7 +130,7 @@ def _strings(value: object, where: str) -> list[str]:
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(each, str) for each in values):
         raise _fault(f"{where} has a value that is not a path", 'write a list such as ["people/*/log.md"]')
-    return values
+    return list(map(str, values))
 
 
 def _pattern(written: str, where: str) -> str:

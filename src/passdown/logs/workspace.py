@@ -21,7 +21,6 @@ from passdown.logs.parsing import parse, read_date
 from passdown.logs.results import Appended, Brief, Entries, Entry, Report, Restored, Verification, Written
 from passdown.logs.text import decode
 from passdown.memory.session import Session
-from passdown.profile import Profile
 from passdown.times import When
 
 
@@ -31,15 +30,13 @@ class Workspace:
     A `log` is named as `people/alice` or by its path. A call that raises has changed no file.
     """
 
-    def __init__(
-        self, session: Session, profile: Profile, on_close: Callable[[], None] | None = None
-    ) -> None:
+    def __init__(self, session: Session, on_close: Callable[[], None] | None = None) -> None:
         root = rules.find_root(session.folder) if session.folder else None
         if not (session.folder and root):
             raise _no_workspace(session.folder)
         self.root = root
         self._session, self._start = session, session.folder
-        self._home, self._on_close = profile.home, on_close
+        self._on_close = on_close
 
     def close(self) -> None:
         if self._on_close:
@@ -161,7 +158,7 @@ class Workspace:
         """Find what breaks the rules, comparing with what passdown recorded or with a git revision."""
         folder, ledger = self._open()
         only = None if log is None else self._existing_log(folder, log, ledger)
-        with folder.locked(self._home):  # Or an owner's write, not yet recorded, would look like another's.
+        with folder.locked():  # Or an owner's write, not yet recorded, would look like another's.
             return Check(folder, ledger, against).run(only)
 
     def restore(self, log: str) -> Restored:
@@ -245,7 +242,7 @@ class Workspace:
                 f"the workspace {self.root} is not trusted; the user should read its {rules.FILE} "
                 "and then run `passdown log trust` in it"
             )
-        with folder.locked(self._home):
+        with folder.locked():
             yield folder, ledger
 
     def _existing_log(self, folder: Folder, name: str, ledger: Ledger | None = None) -> str:
