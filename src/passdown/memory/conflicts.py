@@ -1,29 +1,25 @@
-"""Which stored facts a new one might replace, clashes with, or only repeats."""
+"""Which stored facts a new one might replace, clashes with, or only repeats. Nothing here retires a fact."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from passdown.memory.judging import gauge
+from passdown.memory.judging.contrast import LENGTH, Claim, compare
+from passdown.memory.judging.neighbour import Neighbour
+from passdown.memory.judging.tokens import widened
+from passdown.memory.judging.weights import Signals, score
 from passdown.record import Memory
 from passdown.search.embedder import Embedder
-from passdown.search.index import Match
-from passdown.search.terms import words
+from passdown.search.vectors import Vector
 
-CANDIDATES = 12
+__all__ = ["CANDIDATES", "Neighbour", "Verdict", "judge", "probe", "restates"]
 
-
-class Neighbour(NamedTuple):
-    """A stored fact that a search found, and how it scored."""
-
-    memory: Memory
-    match: Match
-    vector: NDArray[np.float32] | None = None
+CANDIDATES = 16
+_MOST = 3
 
 
 class Verdict(NamedTuple):
-    """`may_replace` holds three facts at most, the clashes among them."""
+    """`may_replace` holds three facts at most, the likeliest first. The other two lists are parts of it."""
 
     may_replace: list[Memory]
     clashes: list[Memory]
@@ -32,34 +28,39 @@ class Verdict(NamedTuple):
 
 def probe(text: str) -> str:
     """The keywords with which to look for a new fact's neighbours."""
-    return text
+    return widened(text[:LENGTH])
 
 
 def judge(
-    text: str,
-    neighbours: Sequence[Neighbour],
-    embedder: Embedder | None,
-    vector: NDArray[np.float32] | None = None,
+    text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None, vector: Vector | None
 ) -> Verdict:
-    """Compare a new fact with the current facts nearest to it."""
-    near = [each for each in neighbours if each.match.cosine > 0.85 or each.match.lexical > 0.3][:3]
+    """Compare a new fact, whose vector this is, with the current facts nearest to it."""
+    if not neighbours:
+        return Verdict([], [], [])
+    claim, yardstick = Claim(text), gauge.of(embedder) if embedder else None
+    compared = [(each.memory, compare(claim, vector, each, yardstick)) for each in neighbours]
+    compared.sort(key=lambda pair: score("related", pair[1]), reverse=True)
+    related = [(memory, signals) for memory, signals in compared[:_MOST] if score("related", signals) > 0]
     return Verdict(
-        [each.memory for each in near],
-        [each.memory for each in near if _differs_in_numbers(text, each.memory.text)],
-        [each.memory for each in near if restates(text, each)],
+        may_replace=[memory for memory, _ in related],
+        clashes=[memory for memory, signals in related if _clash(signals)],
+        duplicates=[memory for memory, signals in related if _same(signals)],
     )
 
 
-def restates(
-    text: str,
-    neighbour: Neighbour,
-    embedder: Embedder | None = None,
-    vector: NDArray[np.float32] | None = None,
-) -> bool:
-    """Whether the text says what the neighbour says."""
-    return words(text) == words(neighbour.memory.text)
+def restates(text: str, neighbour: Neighbour, embedder: Embedder | None, vector: Vector | None) -> bool:
+    """Whether the text says what the neighbour says, in the same or other words."""
+    return _same(compare(Claim(text), vector, neighbour, gauge.of(embedder) if embedder else None))
 
 
-def _differs_in_numbers(one: str, other: str) -> bool:
-    difference = set(words(one)) ^ set(words(other))
-    return len(difference) > 1 and all(word.isdigit() for word in difference)
+def _clash(signals: Signals) -> bool:
+    return _comparable(signals) and score("clash", signals) > 0 and not _same(signals)
+
+
+def _same(signals: Signals) -> bool:
+    return _comparable(signals) and bool(signals["elaborated"]) and score("same", signals) > 0
+
+
+def _comparable(signals: Signals) -> bool:
+    """No likeness outweighs being about someone or something else, or a part of the text left unread."""
+    return not (signals["other_person"] or signals["other_label"] or signals["cut_short"])

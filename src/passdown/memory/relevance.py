@@ -2,18 +2,33 @@
 
 from typing import TYPE_CHECKING
 
+from passdown.memory.judging import gauge
+from passdown.memory.judging.prompts import Prompt, gist
+from passdown.memory.judging.weights import score
 from passdown.record import Memory
 
 if TYPE_CHECKING:
     from passdown.memory.session import Session
 
-CANDIDATES = 20
+CANDIDATES = 40
 MOST = 5
+_SPREAD = 5  # In log-odds: a fact this far behind the best is not worth its line.
 
 
 def bearing(session: "Session", prompt: str) -> list[Memory]:
-    """The facts to inject for a prompt, best first; none when nothing bears on it."""
+    """The facts to inject for a prompt, best first; none when it needs none. It costs one short encoding."""
+    if not (text := gist(prompt)):
+        return []
     embedder = session.embedder()
-    vector = embedder.encode([prompt[:1000]], query=True)[0] if embedder else None
-    found = session.neighbours(prompt[:1000], CANDIDATES, vector)
-    return [each.memory for each in found if each.match.cosine > 0.82 or each.match.lexical > 0.3][:MOST]
+    asked = (
+        Prompt(text, embedder.encode([text], query=True)[0], gauge.of(embedder)) if embedder else Prompt(text)
+    )
+    keywords, vector = asked.probe()
+    if not (neighbours := session.neighbours(keywords, CANDIDATES, vector)):
+        return []
+    fits = asked.fits(neighbours)
+    scores = [score("fit", signals) for signals in fits]
+    if score("need", asked.need(fits, scores)) <= 0:
+        return []
+    best = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)[:MOST]
+    return [neighbours[at].memory for at in best if scores[at] > scores[best[0]] - _SPREAD]

@@ -1,0 +1,1 @@
+"""Measurements of the product, each runnable with `python -m benchmarks.NAME`."""

@@ -1,0 +1,204 @@
+"""The signals on which two statements are taken to clash, to agree, or to be about different things."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby, takewhile
+
+from passdown.memory.judging.gauge import Gauge
+from passdown.memory.judging.neighbour import Neighbour
+from passdown.memory.judging.tokens import Token, is_chinese, tokens
+from passdown.memory.judging.weights import Signals
+from passdown.search.vectors import Vector
+
+LENGTH = 400  # Characters of a statement that are compared.
+
+_RELATIVES = frozenset({"family", "parents", "children", "pets"})  # topics
+# "Ada is our treasurer" gives a post that one person holds. "Ada is on the team" does not.
+_POST = re.compile(r"\bis (?:now )?(?:the|our|my)\b|是(?!一).*[^的。]。?$")
+
+_OPENS_WITH_VERB = re.compile(r"(?:i|we|use|always|never|please)\b", re.IGNORECASE)
+
+
+class Claim:
+    """A statement, parted into its words, its values and its markers."""
+
+    def __init__(self, text: str) -> None:
+        self.whole = len(text) <= LENGTH
+        text = text[:LENGTH]
+        found = tokens(text)
+        self.chinese = is_chinese(text)
+        self.completed = "了" in text
+        self.gives_post = bool(_POST.search(text))
+        self.opens_with_verb = bool(_OPENS_WITH_VERB.match(text))
+        self.roles = {role for each in found for role in each.roles}
+        self.words = [each for each in found if _is_word(each)]
+        self.keys = [each.key for each in self.words]
+        self.values = {each.key for each in found if "value" in each.roles}
+        self.units = {each.key for each in found if "unit" in each.roles}
+        self.topics = {topic for each in self.words for topic in each.topics}
+        self.person = {each.key for each in self.words[:1] if each.topics & _RELATIVES}
+        opening = takewhile(lambda each: not _is_word(each), found)
+        self.about_self = not self.person and any("self" in each.roles for each in opening)
+        self.label = _label(found)
+        # The words before "is": what the statement gives a value to.
+        head = list(takewhile(lambda each: "copula" not in each.roles, found))
+        self.head = [each.key for each in head if _is_word(each)] if "copula" in self.roles else []
+
+
+def compare(new: Claim, vector: Vector | None, neighbour: Neighbour, gauge: Gauge | None) -> Signals:
+    """How a new statement stands to a stored one: by their words, and by meaning if both have a vector."""
+    contrast = _Contrast(Claim(neighbour.memory.text), new)
+    signs = contrast.likeness() | contrast.disagreement() | contrast.substitution() | contrast.news()
+    signals = {name: float(value) for name, value in signs.items()}
+    if gauge and vector is not None and neighbour.vector is not None and neighbour.vector.any():
+        closeness = float(gauge.closeness(neighbour.vector, vector))
+        signals |= {
+            "closeness": min(closeness, 0.8),
+            "closeness_in_frame": min(closeness, 0.8) * signals["same_frame"],
+            "distance": max(0.45 - closeness, 0) * (1 - signals["same_frame"]),
+            "paraphrase": max(closeness - 0.8, 0) * (not contrast.disagrees),
+            "translation": closeness * signals["other_language"],
+        }
+    return signals
+
+
+class _Contrast:
+    """What two statements share, and what each has to itself."""
+
+    def __init__(self, old: Claim, new: Claim) -> None:
+        self.old, self.new = old, new
+        self.shared = set(old.keys) & set(new.keys)
+        self.dropped = [each for each in old.words if each.key not in self.shared]
+        self.added = [each for each in new.words if each.key not in self.shared]
+        self.same_words = not self.dropped and not self.added
+        self.swapped = bool(self.dropped and self.added)
+        self.kept = _size([each for each in old.words if each.key in self.shared])
+        self.overlap = (self.kept + 0.05) / (self.kept + _size(self.dropped + self.added) / 2 + 0.05)
+        self.both = old.roles & new.roles
+
+        self.revalued = _exclusive(old.values, new.values) or _exclusive(old.units, new.units)
+        self.flipped = "negation" in old.roles ^ new.roles
+        self.reordered = self.same_words and "comparison" in self.both and old.keys != new.keys
+        self.disagrees = self.revalued or self.flipped or self.reordered
+
+        self.other_opening = all(
+            each.keys and each.keys[0] not in self.shared and not each.opens_with_verb for each in (old, new)
+        )
+        self.other_label = bool(old.label and new.label and old.label != new.label)
+        self.other_person = old.person != new.person and not (old.person | new.person) <= self.shared
+        self.same_subject = bool(self.shared) and not (
+            self.other_opening or self.other_label or self.other_person
+        )
+
+    def likeness(self) -> Signals:
+        old, new = self.old, self.new
+        return {
+            "overlap": self.overlap,
+            "kept": self.kept / (self.kept + _size(self.dropped) + 0.1),
+            "topics": len(old.topics & new.topics) / (len(old.topics | new.topics) + 1),
+            "any_topic": bool(old.topics & new.topics),
+            "shared_name": any(
+                "unknown" in each.roles and each.key.isascii() and each.key in self.shared
+                for each in old.words
+            ),
+            "restated": self.same_words and not self.disagrees and old.values == new.values,
+            "elaborated": not self.disagrees and not self.swapped,
+            "value_agrees": bool(old.values) and old.values == new.values and not self.disagrees,
+            "both_about_self": old.about_self and new.about_self,
+            "other_language": old.chinese != new.chinese,
+            "cut_short": not (old.whole and new.whole),
+            "other_label": self.other_label,
+            "other_person": self.other_person,
+            "other_time": "earlier" in old.roles and "earlier" not in new.roles,
+        }
+
+    def disagreement(self) -> Signals:
+        revalued, flipped = (self.same_subject and each for each in (self.revalued, self.flipped))
+        # Across languages, words that the glossary lacks look like differences though they may be none.
+        known = self.old.chinese != self.new.chinese and not (_known(self.dropped) and _known(self.added))
+        return {
+            "value_differs": self.revalued,
+            "only_value_differs": revalued and self.same_words,
+            "value_differs_in_like_words": revalued and (not self.swapped or known),
+            "one_has_value": bool(self.old.values) != bool(self.new.values),
+            "negation_differs": self.flipped,
+            "only_negation_differs": flipped and self.same_words,
+            "negation_differs_in_like_words": flipped and (not self.swapped or known),
+            "reordered": self.reordered,
+        }
+
+    def substitution(self) -> Signals:
+        """Where one word stands in for another, as "Leeds" for "York", and whether both could hold at once."""
+        old, new = self.old, self.new
+        many = bool(self.both & {"many", "negation"}) and "sole" not in self.both
+        places = max(_places(old, self.shared), _places(new, self.shared))
+        one = (
+            self.swapped
+            and places == 1
+            and bool(self.shared)
+            and not (self.disagrees or many or self.other_person)
+        )
+        slot = one and max(_size(self.dropped), _size(self.added)) <= 2
+        at_end = one and all(each.keys[-1] not in self.shared for each in (old, new))
+        topics = [{topic for each in words for topic in each.topics} for words in (self.dropped, self.added)]
+        alike = bool(topics[0] & topics[1]) or not (topics[0] or topics[1])
+        return {
+            "other_subject": self.other_opening and "change" not in new.roles,
+            "other_head": bool(old.head and new.head) and _exclusive(set(old.head), set(new.head)),
+            "two_swaps": self.swapped and (places > 1 or self.disagrees) and "change" not in new.roles,
+            "one_of_many": many and self.swapped and not self.disagrees and "change" not in new.roles,
+            "same_frame": (slot and self.overlap >= 0.5) or self.same_words,
+            "slot_swapped": slot and not self.other_opening,
+            "end_swapped": at_end and slot,
+            "like_swapped": slot and alike and not self.other_opening,
+            "kin_swapped": slot and bool(topics[0] & topics[1]),
+            "sole_swapped": one and "sole" in self.both and not self.other_opening,
+            "same_head": one and bool(old.head) and old.head == new.head,
+            "holder_swapped": slot and self.other_opening and old.gives_post and new.gives_post,
+        }
+
+    def news(self) -> Signals:
+        """Whether the new statement says that something has changed."""
+        change = "change" in self.new.roles
+        return {
+            "change": change,
+            "completed": self.new.completed and not self.old.completed,
+            "change_in_shared_words": change * min(self.kept, 2) / 2,
+            "change_to_subject": change and bool(self.shared.intersection(self.old.keys[:1])),
+            "change_to_most": change * self.kept / (self.kept + _size(self.dropped) + 0.1),
+            "change_in_both": "change" in self.both,
+            "change_of_value": change and self.disagrees,
+        }
+
+
+def _is_word(token: Token) -> bool:
+    return bool(token.key) and not token.roles & {"value", "unit", "change"}
+
+
+def _known(words: Sequence[Token]) -> bool:
+    return any("unknown" not in each.roles for each in words)
+
+
+def _exclusive(one: set[str], other: set[str]) -> bool:
+    return bool(one - other and other - one)
+
+
+def _size(words: Sequence[Token]) -> float:
+    """In words, where a Chinese character on its own is half of one."""
+    return sum(1 if each.key.isascii() else 0.5 for each in words)
+
+
+def _places(claim: Claim, shared: set[str]) -> int:
+    """In how many separate places a statement has words that the other lacks."""
+    return sum(not is_shared for is_shared, _ in groupby(claim.keys, shared.__contains__))
+
+
+def _label(found: Sequence[Token]) -> str:
+    """A value that says which thing is meant, as in "node 2 has 64 GB": it is early, and another follows."""
+    values = [at for at, each in enumerate(found) if "value" in each.roles]
+    if len(values) < 2 or values[0] > 2 or found[values[0]].key.startswith("@"):
+        return ""
+    between = found[values[0] : values[1]]
+    return (
+        between[0].key if any(_is_word(each) or each.roles & {"copula", "many"} for each in between) else ""
+    )

@@ -1,0 +1,15 @@
+"""A stored fact as the decisions receive it."""
+
+from typing import NamedTuple
+
+from passdown.record import Memory
+from passdown.search.index import Match
+from passdown.search.vectors import Vector
+
+
+class Neighbour(NamedTuple):
+    """A fact that a search found, with its scores and, if it has one yet, its vector."""
+
+    memory: Memory
+    match: Match
+    vector: Vector | None = None

@@ -1,0 +1,57 @@
+"""Numbers, months and weekdays, written one way whatever the language."""
+
+import re
+
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_ENGLISH = (
+    {name: str(number) for number, name in enumerate(_NUMBERS.split())}
+    | {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
+    | {form: f"@m{at}" for at, name in enumerate(_MONTHS.split(), 1) for form in (name, name[:3], name[:4])}
+    | {
+        form: f"@w{at}"
+        for at, name in enumerate(_WEEKDAYS.split(), 1)
+        for form in (name, f"{name}s", name[:3])
+    }
+)
+_ALSO_WORDS = frozenset({"may", "mar", "sat", "sun", "wed"})  # These are dates only with a capital.
+_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "日": 7, "天": 7}
+_POWERS = {"十": 10, "百": 100, "千": 1000}
+
+_WORD = re.compile(
+    rf"(?<![a-z])(?=[{''.join({word[0] for word in _ENGLISH})}])(?:{'|'.join(_ENGLISH)})(?![a-z])",
+    re.I | re.A,
+)
+_WEEKDAY = re.compile("(?:周|星期|礼拜)([一二三四五六日天])(?!次)")
+# A numeral counts only before a unit, since names and idioms are full of them. "一个" is mostly just "a".
+_NUMERAL = re.compile(
+    "(?!一[个只条台位张份点])([一二两三四五六七八九十][零一二两三四五六七八九十百千]{0,7})"
+    "(?=[个只条台位张份点次天周月年岁号日秒分元块楼层人杯倍行期]|小时|公[里斤])"
+)
+_MONTH = re.compile(r"(?<!\d)(\d\d?)月份?")
+_PADDING = re.compile(r"(?<=\d)(?::00|,(?=\d{3}\b))")
+
+
+def spelled_out(text: str) -> str:
+    """The text with numbers in digits, months as `@m1` to `@m12`, and weekdays as `@w1` to `@w7`."""
+    if not text.isascii():
+        text = _WEEKDAY.sub(lambda found: f" @w{_DIGITS[found[1]]} ", text)
+        text = _NUMERAL.sub(lambda found: _in_digits(found[1]), text).replace("点半", ":30")
+        text = _MONTH.sub(r" @m\1 ", text)
+    return _WORD.sub(_english, _PADDING.sub("", text))
+
+
+def _english(found: re.Match[str]) -> str:
+    word = found[0]
+    return word if word in _ALSO_WORDS else f" {_ENGLISH[word.lower()]} "
+
+
+def _in_digits(numeral: str) -> str:
+    total = digit = 0
+    for character in numeral:
+        if character in _POWERS:
+            total, digit = total + (digit or 1) * _POWERS[character], 0
+        else:
+            digit = _DIGITS[character]
+    return str(total + digit)
