@@ -57,8 +57,8 @@ def import_(path: Path | None, apply: bool, scope: str | None, discover: bool) -
         raise click.UsageError("name a file or a folder, or pass --discover")
     from passdown.transfer.importing import Import
 
-    with _progress() as progress:
-        report = Import(_connector(apply), apply=apply, scope=scope).run(path, progress)
+    with _connections(apply) as connect, _progress() as progress:
+        report = Import(connect, apply=apply, scope=scope).run(path, progress)
     if shell.wants_json():
         shell.print_json(report.to_json() | {"applied": apply})
     else:
@@ -105,8 +105,21 @@ def export(file: Path | None, format_name: str | None) -> None:
         sys.stdout.buffer.flush()
 
 
-def _connector(apply: bool) -> Callable[[Path], "Connection"]:
-    return functools.cache(lambda folder: shell.connection("import", with_model=apply))
+@contextlib.contextmanager
+def _connections(apply: bool) -> Iterator[Callable[[Path], "Connection"]]:
+    """A connection for each project folder that the files name. Any model download comes first."""
+    from passdown.client.connection import Connection
+
+    here = shell.connection("import", with_model=apply)
+    with contextlib.ExitStack() as others:
+
+        @functools.cache
+        def connect(folder: Path) -> Connection:
+            if folder == Path.cwd():
+                return here
+            return others.enter_context(Connection(shell.profile(), folder, "import"))
+
+        yield connect
 
 
 @contextlib.contextmanager
@@ -125,7 +138,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
 def _show(report: "Report", applied: bool) -> None:
     counts = report.counts
     if report.formats:
-        formats = (name + f" ({count:,} files)" * (count > 1) for name, count in report.formats.items())
+        formats = (name + f" × {count:,}" * (count > 1) for name, count in report.formats.items())
         shell.say(f"Read as: {', '.join(formats)}")
     if report.samples and not applied:
         shell.say()
@@ -136,9 +149,10 @@ def _show(report: "Report", applied: bool) -> None:
         )
         shell.say()
     if not report.places:
-        shell.say(f"{'Added' if applied else 'Would add'} {_some(counts['added'], 'record')}.")
-    for (kind, place), count in report.places.items():
-        shell.say(f"{'Added' if applied else 'Would add'} {_some(count, kind)} for {place}.")
+        shell.say("Nothing new.")
+    for place, kinds in report.places.items():
+        added = ", ".join(_some(count, kind) for kind, count in kinds.items())
+        shell.say(f"{'Added' if applied else 'Would add'} for {place}: {added}")
     for name, about in _OTHER_COUNTS.items():
         if counts[name]:
             shell.say(f"{about}: {counts[name]:,}")
@@ -148,7 +162,7 @@ def _show(report: "Report", applied: bool) -> None:
     _warn(list(map(str, report.problems)))
     if not applied and (counts["added"] or counts["erased"] or counts["conflicts"]):
         shell.say("This was a preview. Run it again with --apply to make these changes.")
-    elif counts["conflicts"] or any(kind == "candidate" for kind, _ in report.places):
+    elif counts["conflicts"] or any("candidate" in kinds for kinds in report.places.values()):
         shell.say("Review what is waiting with: passdown inbox")
 
 

@@ -1,30 +1,45 @@
-"""Taking in rows: from a file, or from another store with its history. Nothing held here is overwritten."""
+"""Taking in rows: from a file, or from another store with its history. Nothing held here is overwritten.
+
+Two stores can hold one statement under two ids, and a file can repeat what the user has already said.
+The note `alias/<keyed hash>` then leads from the other id or origin to the record here, so that a later
+correction or erasure on either side finds its target.
+"""
 
 import contextlib
 import math
-import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from passdown import limits
-from passdown.errors import Invalid, NewerFormat, TooLarge
-from passdown.memory import chains, checks, forgetting, identity, pairs, rows, writing
-from passdown.memory.session import Session, amend, is_current
-from passdown.record import Json, Memory
+from passdown import limits, times
+from passdown.errors import Forbidden, Invalid, NewerFormat, TooLarge
+from passdown.memory import chains, checks, forgetting, pairs, rows, writing
+from passdown.memory.session import Session, amend, has_lapsed, is_current
+from passdown.record import USER, Json, Memory
 from passdown.store.base import Row, Tombstone, Writer
-
-_SCOPE = re.compile(r"project:[\w-]{1,64}")
 
 
 @dataclass
 class Report:
+    """`new` and `unreadable` give positions in the request."""
+
     added: int = 0
     skipped: int = 0
     conflicts: int = 0
     erased: int = 0
     masked: int = 0
+    new: list[int] = field(default_factory=list)
     unreadable: list[Json] = field(default_factory=list)
+
+
+class _Arrival(NamedTuple):
+    position: int
+    memory: Memory
+    origin: str
+    plain_origin: str  # from its fields alone, which is all that an export of it would carry
+    has_id: bool
+    masked: bool
 
 
 class _Preview(Exception):
@@ -32,17 +47,17 @@ class _Preview(Exception):
 
 
 def ingest(session: Session, batch: Sequence[Any], *, apply: bool) -> Report:
-    """All the versions of a fact must be in one batch. When this returns, everything is searchable."""
+    """When this returns, everything is searchable. A history may span batches if it comes oldest first."""
     limits.within(len(batch), limits.BATCH, "the batch", "rows")
     report = Report()
     with contextlib.suppress(_Preview), session.write() as writer:
         merge = _Merge(session, writer, report)
         for position, row in enumerate(batch):
             try:
-                merge.take(row)
+                merge.receive(position, row)
             except (Invalid, TooLarge) as error:
                 report.unreadable.append({"row": position, "reason": error.message})
-        merge.link()
+        merge.finish()
         if not apply:
             raise _Preview
     if apply and session.engine.models.embedder(wait=True):
@@ -53,163 +68,230 @@ def ingest(session: Session, batch: Sequence[Any], *, apply: bool) -> Report:
 class _Merge:
     def __init__(self, session: Session, writer: Writer, report: Report) -> None:
         self.session, self.writer, self.report = session, writer, report
-        self.scopes: dict[str, str] = {}
-        self.renamed: dict[str, str] = {}
-        self.linked: list[Memory] = []
+        self.arrivals: list[_Arrival] = []
+        self.scopes: dict[str, str] = {}  # as given -> here
+        self.ids: dict[str, str] = {}  # as given -> here
+        self.clashes: list[tuple[str, str]] = []  # of ids here
 
-    def take(self, row: object) -> None:
+    def receive(self, position: int, row: object) -> None:
         if not isinstance(row, dict):
             raise Invalid("the row is not a JSON object")
         if "text" in row:
-            self._record(row)
+            self.arrivals.append(self._arrival(position, row))
         elif "passdown_export" in row:
             if row["passdown_export"] not in range(1, rows.FORMAT + 1):
                 raise NewerFormat(f"the export is newer than format {rows.FORMAT}; upgrade passdown")
         elif isinstance(row.get("project"), dict):
-            self._project(row["project"])
-        elif isinstance(row.get("tombstone"), dict):
-            self._tombstone(row["tombstone"])
+            rows.adopt_project(self.session, self.writer, row["project"])
+        elif isinstance(given := row.get("tombstone"), dict):
+            self._bury(Tombstone(*(rows.identifier(given.get(name), name) for name in Tombstone._fields)))
         else:
             raise Invalid("the row has no `text`")
 
-    def _project(self, project: Json) -> None:
-        """The same project here, if a mark says so. Otherwise it keeps its id, and its folder will find it."""
-        scope, marks = project.get("id"), project.get("marks", [])
-        if not isinstance(scope, str) or not _SCOPE.fullmatch(scope) or not isinstance(marks, list):
-            raise Invalid("a project needs an `id` like project:1a2b, and a list of `marks`")
-        marks = [
-            identity.qualified(checks.label(mark, "a mark"), self.session.caller.author) for mark in marks
-        ]
-        owners = {mark: self.writer.note("mark", mark) for mark in marks}
-        strongest_first = [
-            m for kind in ("remote", "name", "folder", "path") for m in marks if m.startswith(kind)
-        ]
-        known = [note["scope"] for mark in strongest_first if (note := owners[mark])]
-        here = identity.follow(self.writer, scope) or next(iter(known), scope)
-        name = checks.label(project.get("name", scope), "a project's name")
-        note = identity.describe(self.writer, here) or {"name": name, "marks": [], "places": {}}
-        identity.attach(self.writer, here, note, [mark for mark in marks if not owners[mark]])
-        if here != scope and not self.writer.note("project", scope):
-            self.writer.set_note("project", scope, {"merged_into": here})
-
-    def _scope(self, given: str) -> str:
-        if given not in self.scopes:
-            if _SCOPE.fullmatch(given):
-                self._project({"id": given})
-                self.scopes[given] = identity.follow(self.writer, given) or given
+    def finish(self) -> None:
+        """Store the records, join their chains, and only then see which of them still clash."""
+        self.ids = {each.memory.id: self._id_here(each.memory) for each in self.arrivals if each.has_id}
+        erased = self._erased_histories()
+        retired = {
+            self.ids[each.memory.id] for each in self.arrivals if each.has_id and each.memory.superseded_by
+        }
+        retired |= {self._here(each.memory.supersedes) for each in self.arrivals if each.memory.supersedes}
+        kept = []
+        for arrival in self.arrivals:
+            if arrival.memory.id in erased:
+                self.writer.bury(Tombstone(self._own_id(arrival.memory), arrival.origin))
             else:
-                self.scopes[given] = self.session.scope_for(self.writer, given or None)
-        return self.scopes[given]
-
-    def _tombstone(self, given: Json) -> None:
-        tombstone = Tombstone(*(rows.identifier(given.get(name), name) for name in Tombstone._fields))
-        for row in self.writer.find("id", [tombstone.id]):
-            versions = chains.versions(self.writer, row)
-            if all(
-                self.session.may_read(each.memory) and self.session.may_erase(each.memory)
-                for each in versions
-            ):
-                self.report.erased += len(forgetting.erase(self.writer, versions))
-            return
-        self.writer.bury(tombstone)
-
-    def _record(self, row: Json) -> None:
-        memory = rows.parse(self.session, row)
-        memory = replace(memory, scope=self._scope(memory.scope))
-        origin = (
-            self.session.space.digest(str(row["origin"]))
-            if row.get("origin")
-            else self.session.origin(memory)
-        )
-        if self._is_erased(memory, origin, has_id=bool(row.get("id"))):
-            self.report.skipped += 1
-            return
-        held = next(iter(self.writer.find("id", [memory.id])), None)
-        if held and (held.memory.text != memory.text or not self.session.may_read(held.memory)):
-            # The same id for other words: both are kept, under an id that a second import arrives at again.
-            other_id = (
-                f"m{self.session.space.digest(memory.id, memory.text, self.session.caller.author)[:12]}"
-            )
-            rivals = (memory.id,) if self.session.may_read(held.memory) else ()
-            self.renamed[memory.id] = other_id
-            self._record(row | {"id": other_id, "conflicts_with": list(rivals)})
-            return
-        if held:
-            self._refresh(held, memory)
-        elif self._is_repeat(memory, origin, has_id=bool(row.get("id"))):
-            self.report.skipped += 1
-            return
-        else:
-            supersedes = self.renamed.get(memory.supersedes or "", memory.supersedes)
-            memory = replace(memory, supersedes=supersedes)
-            self.session.insert(
-                self.writer, replace(memory, superseded_by=None, conflicts_with=()), origin=origin
-            )
-            self.report.added += 1
-            self.report.masked += memory.text != str(row["text"])
-        if memory.supersedes or memory.superseded_by or memory.conflicts_with:
-            self.linked.append(memory)
-
-    def _is_erased(self, memory: Memory, origin: str, *, has_id: bool) -> bool:
-        """What was erased here stays erased, and so do corrections of it that were made elsewhere."""
-        if not has_id:
-            return bool(self.writer.buried("origin", [origin]))
-        if self.writer.find("id", [memory.id]):
-            return False
-        if erased := self.writer.buried(
-            "id", [*filter(None, (memory.id, memory.supersedes, memory.superseded_by))]
-        ):
-            self.writer.bury(Tombstone(memory.id, origin))
-        return bool(erased)
-
-    def _is_repeat(self, memory: Memory, origin: str, *, has_id: bool) -> bool:
-        if memory.supersedes or memory.superseded_by:
-            return False
-        is_fact = memory.kind == "fact"
-        if is_fact and memory.status != "superseded" and writing.same_fact(self.session, self.writer, memory):
-            return True
-        same_origin = (
-            [] if is_fact and has_id else [row.memory for row in self.writer.find("origin", [origin])]
-        )
-        return any(
-            each.scope in (memory.scope, "user") and self.session.may_read(each) for each in same_origin
-        )
-
-    def _refresh(self, held: Row, memory: Memory) -> None:
-        """A record that is already here can gain protection or acceptance, and lose neither."""
-        self.report.skipped += 1
-        if memory.sensitive and self.session.may_erase(held.memory):
-            held = amend(self.writer, held, sensitive=True)
-        if held.memory.status == "candidate" and memory.status != "candidate":
-            amend(self.writer, held, status="current", expires_at=memory.expires_at)
-
-    def link(self) -> None:
-        """Join the chains. Where both stores corrected one version, both results stay, as a conflict."""
-        for memory in self.linked:
-            if successor := memory.superseded_by:
-                self._supersede(memory.id, self.renamed.get(successor, successor), memory.superseded_at)
-        for memory in self.linked:
+                (self._store_versioned if arrival.has_id else self._store_bare)(arrival, retired)
+                kept.append(arrival.memory)
+        self.report.added = len(self.report.new)
+        self.report.skipped = len(self.arrivals) - self.report.added
+        for memory in kept:
+            if memory.superseded_by:
+                self._supersede(memory.id, memory.superseded_by, memory.superseded_at)
+        for memory in kept:
             if memory.supersedes:
                 self._supersede(memory.supersedes, memory.id, None)
-            for rival in memory.conflicts_with:
-                self._conflict(memory.id, rival)
+            self.clashes += [(self._here(memory.id), self._here(rival)) for rival in memory.conflicts_with]
+        for clash in self.clashes:
+            self._raise(*clash)
 
-    def _supersede(self, old_id: str, new_id: str, at: str | None) -> None:
-        found = {row.memory.id: row for row in self.writer.find("id", [old_id, new_id])}
-        if len(found) < 2 or not all(self.session.may_read(row.memory) for row in found.values()):
+    def _arrival(self, position: int, row: Json) -> _Arrival:
+        memory = rows.parse(self.session, row)
+        if memory.scope not in self.scopes:
+            self.scopes[memory.scope] = rows.scope_here(self.session, self.writer, memory.scope)
+        origin = plain_origin = self.session.origin(memory)
+        if row.get("origin"):
+            given = checks.string(row["origin"], "origin", limits.BODY)
+            origin = self.session.space.digest(given, self.session.caller.author)
+        memory = replace(memory, scope=self.scopes[memory.scope])
+        has_id = row.get("id") not in (None, "")
+        return _Arrival(
+            position, memory, origin, plain_origin, has_id, masked=memory.text != str(row["text"])
+        )
+
+    # Which record here a row stands for
+
+    def _find(self, memory_id: str) -> Row | None:
+        return next(iter(self.writer.find("id", [memory_id])), None)
+
+    def _alias(self, *name: str) -> str | None:
+        note = self.writer.note("alias", self.session.space.digest(self.session.caller.author, *name))
+        return note["id"] if note else None
+
+    def _set_alias(self, memory_id: str, *name: str) -> None:
+        key = self.session.space.digest(self.session.caller.author, *name)
+        self.writer.set_note("alias", key, {"id": memory_id})
+
+    def _here(self, given_id: str) -> str:
+        return self.ids.get(given_id) or self._alias(given_id) or given_id
+
+    def _own_id(self, memory: Memory) -> str:
+        """Its id, unless other words have that here. Then it gets one that a second import arrives at again."""
+        held, fingerprint = self._find(memory.id), self.session.fingerprint(memory.text)
+        if held and (held.fingerprint != fingerprint or not self.session.may_read(held.memory)):
+            return f"m{self.session.space.digest(memory.id, fingerprint, self.session.caller.author)[:12]}"
+        return memory.id
+
+    def _id_here(self, memory: Memory) -> str:
+        own = self._own_id(memory)
+        if self._find(own):
+            return own
+        from_a_file = None if memory.supersedes else self._alias(self.session.origin(memory), memory.scope)
+        return self._alias(own) or from_a_file or own
+
+    def _twin(self, arrival: _Arrival, retired: set[str]) -> Row | None:
+        """A record under another id that came from the same place, or is the same live fact."""
+        memory = arrival.memory
+        if not arrival.has_id or memory.kind != "fact":
+            for row in self.writer.find("origin", {arrival.origin, arrival.plain_origin}):
+                in_reach = row.memory.scope in (memory.scope, USER) or row.memory.superseded_by
+                if in_reach and self.session.may_read(row.memory):
+                    return row
+        if memory.kind != "fact" or memory.status not in ("current", "candidate") or has_lapsed(memory):
+            return None
+        for status in dict.fromkeys((memory.status, "current")):
+            twin = writing.same_fact(self.session, self.writer, memory, status)
+            # A version that changes only a setting has the words of the one that it replaces.
+            if twin and twin.memory.id not in retired:
+                return twin
+        return None
+
+    # Erasures
+
+    def _bury(self, tombstone: Tombstone) -> None:
+        if row := self._find(tombstone.id) or self._find(self._here(tombstone.id)):
+            versions = chains.versions(self.writer, row)
+            memories = [each.memory for each in versions]
+            if not all(map(self.session.may_read, memories)) or not all(
+                map(self.session.may_erase, memories)
+            ):
+                return
+            self.report.erased += len(forgetting.erase(self.writer, versions))
+        self.writer.bury(tombstone)
+
+    def _erased_histories(self) -> set[str]:
+        """The given ids of what was erased here, and of the versions that it gained elsewhere."""
+        linked: defaultdict[str, set[str]] = defaultdict(set)
+        absent = [
+            each.memory for each in self.arrivals if each.has_id and not self._find(self.ids[each.memory.id])
+        ]
+        for memory in absent:
+            for other in filter(None, (memory.id, memory.supersedes, memory.superseded_by)):
+                linked[memory.id].add(other)
+                linked[other].add(memory.id)
+        erased: set[str] = set()
+        reached = {given for given in linked if self.writer.buried("id", [self._here(given)])}
+        while reached:
+            erased |= reached
+            reached = {other for given in reached for other in linked[given]} - erased
+        return erased & {memory.id for memory in absent}
+
+    # Records
+
+    def _store_versioned(self, arrival: _Arrival, retired: set[str]) -> None:
+        """A row with an id, which other rows may link to."""
+        memory = arrival.memory
+        own = self._own_id(memory)
+        if held := self._find(self._id_here(memory)) or self._twin(arrival, retired):
+            self.ids[memory.id] = held.memory.id
+            self._refresh(held, memory, is_same_record=held.memory.id == own)
+            if held.memory.id != own:
+                self._set_alias(held.memory.id, own)
             return
-        old, new = found[old_id], found[new_id]
-        if old.memory.superseded_by:
-            self._conflict(old_id, new_id)
-        elif chains.head(self.writer, new).memory.id != old_id and new.memory.status != "candidate":
-            writing.refuse_hiding(self.session, self.writer, old, new.memory)
-            chains.retire(self.writer, old, new_id, at or new.memory.recorded_at)
+        self.ids[memory.id] = own
+        self._insert(arrival, replace(memory, id=own))
+        if own != memory.id:
+            self.clashes.append((memory.id, own))
 
-    def _conflict(self, one_id: str, other_id: str) -> None:
-        heads = [chains.head(self.writer, row) for row in self.writer.find("id", [one_id, other_id])]
-        if len(heads) == 2 and all(
-            is_current(row.memory) and self.session.may_read(row.memory) for row in heads
-        ):
+    def _store_bare(self, arrival: _Arrival, retired: set[str]) -> None:
+        """A row with no id, which is known only by its origin and its words."""
+        memory = arrival.memory
+        stands_for = self._alias(arrival.origin, memory.scope)
+        if held := (stands_for and self._find(stands_for)) or self._twin(arrival, retired):
+            self.ids[memory.id] = held.memory.id
+            self._refresh(held, memory, is_same_record=False)
+            if held.origin != arrival.origin and not stands_for:
+                self._set_alias(held.memory.id, arrival.origin, memory.scope)
+        elif not stands_for and not self.writer.buried("origin", {arrival.origin, arrival.plain_origin}):
+            self._insert(arrival, memory)
+
+    def _insert(self, arrival: _Arrival, memory: Memory) -> None:
+        successor = memory.superseded_by
+        if successor and (successor in self.ids or self._find(self._here(successor))):
+            successor = None  # `_supersede` checks the link. One to a later batch can only be trusted.
+        if memory.superseded_by and (twin := writing.same_fact(self.session, self.writer, memory)):
+            corrected = times.seconds(memory.superseded_at or memory.recorded_at)
+            if times.seconds(twin.memory.recorded_at) <= corrected:  # Current here, and outdated there.
+                self.clashes.append((twin.memory.id, memory.id))
+        supersedes = memory.supersedes and self._here(memory.supersedes)
+        memory = replace(memory, supersedes=supersedes, superseded_by=successor, conflicts_with=())
+        self.session.insert(self.writer, memory, origin=arrival.origin)
+        if arrival.origin != arrival.plain_origin:
+            self._set_alias(memory.id, arrival.plain_origin, memory.scope)
+        self.report.new.append(arrival.position)
+        self.report.masked += arrival.masked
+
+    def _refresh(self, held: Row, memory: Memory, *, is_same_record: bool) -> None:
+        """A record that is already here can gain protection or acceptance, and lose neither."""
+        if not self.session.may_read(held.memory):
+            return
+        if is_same_record and held.memory.status == "candidate" and memory.status != "candidate":
+            held = amend(self.writer, held, status="current", expires_at=memory.expires_at)
+        if memory.sensitive and not held.memory.sensitive:
+            self._carry_back(held, sensitive=True)
+
+    def _carry_back(self, row: Row, **changes: Any) -> None:
+        versions = chains.versions(self.writer, row)
+        if all(self.session.may_erase(each.memory) for each in versions):
+            for version in versions:
+                amend(self.writer, version, **changes)
+
+    # Chains and clashes
+
+    def _facts(self, *ids: str) -> list[Row]:
+        found = filter(None, map(self._find, ids))
+        return [row for row in found if row.memory.kind == "fact" and self.session.may_read(row.memory)]
+
+    def _supersede(self, given_old: str, given_new: str, at: str | None) -> None:
+        """Where both stores corrected one version, both results stay, as a conflict."""
+        found = self._facts(self._here(given_old), self._here(given_new))
+        if len(found) < 2 or found[0].memory.superseded_by == found[1].memory.id:
+            return
+        old, new = found
+        if old.memory.superseded_by:
+            self.clashes.append((old.memory.id, new.memory.id))
+        elif chains.head(self.writer, new).memory.id != old.memory.id and new.memory.status != "candidate":
+            with contextlib.suppress(Forbidden):  # The teammate's fact then stays as it is.
+                writing.refuse_hiding(self.session, self.writer, old, new.memory)
+                chains.retire(self.writer, old, new.memory.id, at or new.memory.recorded_at)
+                if is_current(old.memory) and old.memory.scope != new.memory.scope:
+                    self._carry_back(*self._facts(new.memory.id), scope=new.memory.scope)
+                if is_current(old.memory) and new.memory.sensitive:
+                    self._carry_back(*self._facts(new.memory.id), sensitive=True)
+
+    def _raise(self, *ids: str) -> None:
+        heads = self._facts(*(chains.head(self.writer, row).memory.id for row in self._facts(*ids)))
+        if len(heads) == 2:
             relation: pairs.Relation = (
                 "duplicate" if heads[0].fingerprint == heads[1].fingerprint else "conflict"
             )

@@ -7,13 +7,15 @@ from typing import Any
 
 from passdown import limits, times
 from passdown.errors import Invalid
-from passdown.memory import chains, checks
+from passdown.memory import chains, checks, identity
 from passdown.memory.secrets import holds_identity_number, mask
 from passdown.memory.session import Session, new_id
 from passdown.record import CATEGORIES, KINDS, STATUSES, Json, Memory
+from passdown.store.base import Writer
 
 FORMAT = 1
 _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_SCOPE = re.compile(r"project:[\w-]{1,64}")
 _BATCH = 1_000
 
 
@@ -34,6 +36,7 @@ def export(session: Session) -> Iterator[Json]:
             ]
             yield {"project": {"id": scope, "name": note["name"], "marks": marks}}
     yield from ({"tombstone": tombstone._asdict()} for tombstone in tombstones)
+    erased = {tombstone.id for tombstone in tombstones}
     ahead: set[int] = set()  # versions that went out with an earlier one
     for start in range(0, len(numbers), _BATCH):
         batch: list[Memory] = []
@@ -43,7 +46,8 @@ def export(session: Session) -> Iterator[Json]:
                     versions = chains.versions(reader, row) if row.memory.kind == "fact" else [row]
                     ahead.update(each.number for each in versions if each.number != row.number)
                     batch += session.shown(reader, versions)
-        yield from (memory.to_json() for memory in batch)
+        for memory in batch:  # One side of a fork can outlive the version that both sides replaced.
+            yield memory.to_json() | ({"supersedes": None} if memory.supersedes in erased else {})
 
 
 def parse(session: Session, row: Mapping[str, Any]) -> Memory:
@@ -57,7 +61,7 @@ def parse(session: Session, row: Mapping[str, Any]) -> Memory:
         if name in given:
             fields[name] = mask(checks.string(_plain(given[name]), name, limits.TEXT))
     for name in given.keys() & {"scope", "source", "author", "speaker", "conversation"}:
-        fields[name] = checks.label(_plain(given[name]), name)
+        fields[name] = mask(checks.label(_plain(given[name]), name))
     for name in given.keys() & {"observed_at", "recorded_at", "expires_at", "superseded_at"}:
         fields[name] = times.parse(given[name], name)
     for name in given.keys() & {"id", "supersedes", "superseded_by"}:
@@ -80,6 +84,38 @@ def parse(session: Session, row: Mapping[str, Any]) -> Memory:
         fields["status"] = "superseded"
     memory = Memory(**fields, conflicts_with=tuple(identifier(r, "a rival") for r in rivals))
     return replace(memory, sensitive=True) if holds_identity_number(memory.text) else memory
+
+
+def scope_here(session: Session, writer: Writer, given: str) -> str:
+    """The scope that a row's stands for: the user's, the present project, or an exported project."""
+    if _SCOPE.fullmatch(given):
+        return adopt_project(session, writer, {"id": given})
+    return session.scope_for(writer, given or None)
+
+
+def adopt_project(session: Session, writer: Writer, project: Json) -> str:
+    """The same project here, if a mark says so. Otherwise it keeps its id, and its folder will find it."""
+    scope, marks = project.get("id"), project.get("marks", [])
+    if not isinstance(scope, str) or not _SCOPE.fullmatch(scope) or not isinstance(marks, list):
+        raise Invalid("a project needs an `id` like project:1a2b, and a list of `marks`")
+    name = checks.label(project.get("name", scope), "a project's name")
+    marks = [identity.qualified(checks.label(mark, "a mark"), session.caller.author) for mark in marks]
+    owners = {mark: note["scope"] for mark in marks if (note := writer.note("mark", mark))}
+    here = identity.follow(writer, scope) or next(_same_projects(writer, marks, owners), scope)
+    held = identity.describe(writer, here) or {"name": name, "marks": [], "places": {}}
+    identity.attach(writer, here, held, [mark for mark in marks if mark not in owners])
+    if here != scope and not writer.note("project", scope):
+        writer.set_note("project", scope, {"merged_into": here})
+    return here
+
+
+def _same_projects(writer: Writer, marks: list[str], owners: dict[str, str]) -> Iterator[str]:
+    """By the strongest mark first. Two machines can keep different repositories at one path."""
+    for kind in ("remote", "name", "folder", "path"):
+        for scope in (scope for mark, scope in owners.items() if mark.startswith(kind)):
+            sides = marks, (identity.describe(writer, scope) or {}).get("marks", [])
+            if kind != "path" or not all(any(mark.startswith("remote") for mark in side) for side in sides):
+                yield scope
 
 
 def identifier(value: object, name: str) -> str:

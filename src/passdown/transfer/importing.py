@@ -6,15 +6,16 @@ that was interrupted resumes when it is run again.
 
 import hashlib
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from passdown import limits
+from passdown import limits, times
 from passdown.client.connection import Connection, encode
-from passdown.client.project import find_project
+from passdown.client.project import Project, find_project
 from passdown.errors import Error, Invalid, TooLarge
 from passdown.memory.secrets import holds_identity_number, mask
 from passdown.record import USER, Json
@@ -24,7 +25,7 @@ from passdown.transfer.findings import Belongs, Format, LeftOut, Notice, Row, Un
 from passdown.transfer.formats import native
 
 _BATCH = 200  # rows; small enough for steady progress, and for other writers to get a turn
-_ROOM = limits.BODY - 1_000  # bytes for the rows of one request
+_ROOM = limits.BODY // 2  # bytes for the rows of one request
 _SAMPLES = 8
 _LISTED = 1_000  # bad lines; any more are only counted
 
@@ -46,23 +47,20 @@ class Sample(NamedTuple):
 
 @dataclass
 class Report:
-    """What an import did, or would do. `places` counts the new records by kind and destination."""
+    """What an import did, or would do. `places` counts the new records by destination and kind."""
 
     counts: Counter[str] = field(default_factory=Counter)
     formats: Counter[str] = field(default_factory=Counter)
-    places: Counter[tuple[str, str]] = field(default_factory=Counter)
+    places: dict[str, Counter[str]] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
     notices: dict[str, None] = field(default_factory=dict)  # in order, each once
     samples: list[Sample] = field(default_factory=list)
 
-    def note_new(self, row: Json, project: str | None) -> None:
-        kind = "candidate" if row.get("status") == "candidate" else row.get("kind", "fact")
-        scope = row.get("scope", "project")
-        if scope == USER or (scope == "project" and not project):
-            self.places[kind, "you, in every project"] += 1
-        else:
-            self.places[kind, f"project {project}" if scope == "project" else "their own projects"] += 1
+    def note_new(self, row: Json, place: str) -> None:
+        by_status = {"candidate": "candidate", "superseded": "earlier version"}
+        kind = by_status.get(row.get("status", "")) or row.get("kind", "fact")
+        self.places.setdefault(place, Counter())[kind] += 1
         if len(self.samples) < _SAMPLES:
             text = (
                 "(sensitive)"
@@ -100,6 +98,7 @@ class Import:
         self._batch: list[_Pending] = []
         self._bytes = 0
         self._seen: set[bytes] = set()
+        self._projects: dict[str, _Pending] = {}
         self._is_export = False
 
     def run(self, path: Path, progress: Callable[[int, int], None]) -> Report:
@@ -146,56 +145,85 @@ class Import:
             return self._here
         if os.path.isabs(claimed) and os.path.isdir(claimed):
             return Path(claimed)
-        advice = "is not on this machine, so its records go where the present folder's do"
-        self._report.notices[f"the project folder {claimed[:200]} {advice}"] = None
+        advice = "which is not a folder here; they are imported into the present one"
+        self._report.notices[f'some records were written in "{claimed[:200]}", {advice}'] = None
         return self._here
 
     def _queue(self, pending: _Pending, folder: Path) -> None:
         file, line, row = pending
         self._is_export |= native.is_bookkeeping(row)
-        if self._scope and "text" in row and "recorded_at" not in row:
-            row["scope"] = self._scope
-        content = encode(row)
         try:
-            require_decoded(str(row.get("text")))
-            limits.within(len(str(row.get("text"))), limits.TEXT, "its text")
-            limits.within(len(content), _ROOM, "the record", "bytes")
+            size = self._prepare(row)
         except (Invalid, TooLarge) as error:
             self._refuse(file, line, error)
             return
-        if self._is_repeat(row, folder):
+        if not self._apply and self._is_repeat(row, folder):
             self._report.counts["skipped"] += 1
             return
         mid_history = self._batch and self._batch[-1].row.get("superseded_by")
-        full = len(self._batch) >= (limits.BATCH if mid_history else _BATCH)
-        if full or folder != self._folder or self._bytes + len(content) > _ROOM:
+        full = len(self._batch) >= (limits.BATCH // 2 if mid_history else _BATCH)
+        if full or folder != self._folder or self._bytes + size > _ROOM:
             self._send()
         self._folder = folder
         self._batch.append(pending)
-        self._bytes += len(content) + 1
+        self._bytes += size + 1
+
+    def _prepare(self, row: Json) -> int:
+        """Settle what depends on this machine and this command, and return the row's size."""
+        if "text" in row:
+            require_decoded(row["text"])
+            limits.within(len(row["text"]), limits.TEXT, "its text")
+            row.update({name: times.parse(row[name], name) for name in native.TIMES if row.get(name)})
+            if self._scope and "recorded_at" not in row:
+                row["scope"] = self._scope
+        limits.within(size := len(encode(row)), _ROOM, "the record", "bytes")
+        return size
 
     def _is_repeat(self, row: Json, folder: Path) -> bool:
-        """A preview stores nothing, so the core cannot see that an earlier batch held the same row."""
-        same = (row["origin"], row.get("scope"), str(folder)) if "origin" in row and "id" not in row else row
-        key = hashlib.blake2b(encode(same), digest_size=12).digest()
-        repeat = key in self._seen
-        self._seen.add(key)
-        return repeat and "text" in row
+        """A preview stores nothing, so the core cannot see that an earlier batch held the same record."""
+        if "text" not in row:
+            return False
+        words = " ".join(unicodedata.normalize("NFC", row["text"]).split())
+        names = [(row["id"], words) if "id" in row else row["origin"]]
+        is_live_fact = (row.get("kind", "fact"), row.get("status", "current")) == ("fact", "current")
+        if is_live_fact and not row.keys() & {"supersedes", "superseded_by", "expires_at"}:
+            names.append(words)
+        place = row.get("scope"), str(folder)
+        keys = {hashlib.blake2b(encode((name, place)), digest_size=12).digest() for name in names}
+        repeat = not self._seen.isdisjoint(keys)
+        self._seen |= keys
+        return repeat
 
     def _send(self) -> None:
         batch, self._batch, self._bytes = self._batch, [], 0
         if not batch:
             return
+        # A preview forgets the projects of earlier batches, so each batch brings those that it needs.
+        scopes = {str(pending.row.get("scope")) for pending in batch}
+        batch = [self._projects[scope] for scope in scopes & self._projects.keys()] + batch
         body = {"rows": [pending.row for pending in batch], "apply": self._apply}
         reply = self._connect(self._folder).call("POST", "/v1/import", body)
-        for bad in reply["unreadable"]:
-            file, line, _ = batch[bad["row"]]
-            self._refuse(file, line, Invalid(bad["reason"]))
+        refused = {bad["row"]: Invalid(bad["reason"]) for bad in reply["unreadable"]}
+        for position, pending in enumerate(batch):
+            if position in refused:
+                self._refuse(pending.file, pending.line, refused[position])
+            elif native.is_bookkeeping(pending.row) and isinstance(
+                project := pending.row.get("project"), dict
+            ):
+                self._projects[str(project.get("id"))] = pending
         for name in ("added", "skipped", "conflicts", "erased", "masked"):
             self._report.counts[name] += reply[name]
-        project = find_project(self._folder)
-        for index in reply.get("new", ()):
-            self._report.note_new(batch[index].row, project.name if project else None)
+        here = find_project(self._folder)
+        for position in reply["new"]:
+            self._report.note_new(batch[position].row, self._place(batch[position].row, here))
+
+    def _place(self, row: Json, here: Project | None) -> str:
+        scope = str(row.get("scope", "project")).strip()
+        if exported := self._projects.get(scope):
+            return f"project {exported.row['project'].get('name', scope)}"
+        if scope.startswith("project:"):
+            return scope
+        return f"project {here.name}" if here and scope.lower() != USER else "you, in every project"
 
     def _refuse(self, file: str, line: int | None, error: Error) -> None:
         self._report.counts["unreadable"] += 1

@@ -78,17 +78,21 @@ def _is_wrapped(start: str) -> bool:
 
 def _members(cursor: "_Cursor", envelope: Json) -> Iterator[Value]:
     cursor.take("{")
+    line, wraps = cursor.line, False
     while cursor.peek() and not cursor.take("}"):
         key = cursor.record()
         if isinstance(key, Unreadable) or not cursor.take(":"):
             yield Unreadable(cursor.line, Invalid("the JSON around the records is broken; mend it"))
             return
         if key[1] in _COLLECTIONS and cursor.peek() == "[":
+            wraps = True
             yield from _elements(cursor)
         elif isinstance(value := cursor.record(), Unreadable):
             yield value
         else:
             envelope[str(key[1])] = value[1]
+    if not wraps:  # The array lay deeper, so this is one record after all.
+        yield line, envelope
 
 
 def _elements(cursor: "_Cursor") -> Iterator[Value]:

@@ -22,11 +22,11 @@ _ALIASES = {
     "category": ("类别", "分类"),
 }
 TEXT_NAMES = ("text", *_ALIASES["text"])
-_TIMES = ("observed_at", "recorded_at", "expires_at", "superseded_at")
+TIMES = ("observed_at", "recorded_at", "expires_at", "superseded_at")
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1", "是"), True) | dict.fromkeys(
     ("false", "no", "n", "0", "否"), False
 )
-_IDENTITY = ("kind", "source", "speaker", "conversation", "observed_at", "text")
+_IDENTITY = ("kind", "source", "evidence", "speaker", "conversation", "observed_at", "text")
 _LOOK_AHEAD = 1_000  # records that may settle whether 01/02 is in January
 
 
@@ -38,7 +38,7 @@ def records(file: TextFile, items: Iterator[json_values.Value]) -> Iterator[Find
     """Native rows from loosely named and loosely typed records."""
     first = list(islice(items, _LOOK_AHEAD))
     sample = [_named(item[1]) for item in first if isinstance(item, tuple) and isinstance(item[1], dict)]
-    day_first = dates.is_day_first(fields.get(name) for fields in sample for name in _TIMES)
+    day_first = dates.is_day_first(fields.get(name) for fields in sample for name in TIMES)
 
     def convert(line: int, record: object) -> Iterable[Finding]:
         if isinstance(record, str):
@@ -81,7 +81,7 @@ def _typed(fields: Json, day_first: bool | None) -> Json:
     if not isinstance(fields.get("text"), str) or not fields["text"].strip():
         raise Invalid('it has no text; give it a "text" field that holds some')
     for name, value in fields.items():
-        if name in _TIMES:
+        if name in TIMES:
             fields[name] = dates.read(value, name, day_first)
         elif name in ("standing", "sensitive"):
             fields[name] = _TRUTH.get(str(value).strip().lower())
@@ -110,10 +110,9 @@ def _row(file: TextFile, line: int, fields: Json, *, foreign: bool) -> Iterator[
         fields.setdefault("status", "candidate")
     # Row numbers and other tools' ids are not unique across stores.
     elsewhere = fields.pop("id") if "id" in fields and (foreign or str(fields["id"]).isdigit()) else None
-    if "evidence" not in fields:
-        fields["evidence"] = place(file, line) + (f" (id {elsewhere})" if elsewhere else "")
-        identity = {"kind": "fact"} | fields | {"text": fields["text"].strip()}
-        fields.setdefault("origin", origin(*map(identity.get, _IDENTITY)))
+    identity = {"kind": "fact"} | fields | {"text": fields["text"].strip()}
+    fields.setdefault("origin", origin(*map(identity.get, _IDENTITY)))
+    fields.setdefault("evidence", place(file, line) + (f" (id {elsewhere})" if elsewhere else ""))
     yield Row(line, fields)
 
 
@@ -130,4 +129,4 @@ def with_project_names(rows: Iterable[Json]) -> Iterator[tuple[str, Json]]:
         if "text" in row:
             yield names.get(row["scope"], str(row["scope"])), row
         elif project := row.get("project"):
-            names[f"project:{project['id']}"] = project["name"]
+            names[project["id"]] = project["name"]

@@ -90,7 +90,7 @@ def _entry(row: Json, bullet: str) -> str:
     flags = [name for name in ("standing", "sensitive") if row[name]] + ["expired"] * (
         row["status"] == "expired"
     )
-    day = (row["observed_at"] or row["recorded_at"])[:10]
+    day = (row["observed_at"] or "")[:10] or f"stored {row['recorded_at'][:10]}"
     about = [day, row["speaker"], row["source"], row["category"], *flags, row["reason"], row["id"]]
     indent = "\\\n" + " " * (bullet.index("-") + 2)
     lines = [line.strip() for line in row["text"].splitlines() if line.strip()]

@@ -67,6 +67,7 @@ def _header(file: TextFile) -> tuple[int, str, list[str]] | None:
 
 def _records(file: TextFile, header_line: int, separator: str, names: list[str]) -> Iterator[Value]:
     ours = set(names) >= set(_COLUMNS)
+    projects: set[str] = set()
     text_column = next(name for name in native.TEXT_NAMES if name in names)
     if names.count(text_column) > 1:
         raise Invalid(f"it has two columns named {text_column}; rename one")
@@ -81,6 +82,9 @@ def _records(file: TextFile, header_line: int, separator: str, names: list[str])
             yield Unreadable(line, Invalid("it has more cells than the header; put the text in quotes"))
             continue
         record = dict(zip(names, (cell.removeprefix("'") if ours else cell for cell in cells), strict=False))
+        if ours and record.get("project") and (scope := record.get("scope", "")) not in projects:
+            projects.add(scope)
+            yield line, {"project": {"id": scope, "name": record["project"]}}
         # Under an alias, so that a table's own ids and categories are not taken for passdown's.
         yield (
             line,

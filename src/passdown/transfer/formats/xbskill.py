@@ -73,4 +73,4 @@ def _fields(root: Path, claim: Claim) -> Json:
 
 def _id(claim: Claim) -> str:
     """The same at every import, so that a correction made since then finds the version that it replaces."""
-    return hashlib.sha256(origin(SOURCE, claim.id, claim.observed_at).encode()).hexdigest()[:12]
+    return "m" + hashlib.sha256(origin(SOURCE, claim.id, claim.observed_at).encode()).hexdigest()[:12]
