@@ -22,7 +22,7 @@ def test_an_entry_is_written_in_the_documented_form(workspace, alice):
 
 def test_a_retry_adds_nothing_by_any_name_of_the_log(workspace, alice):
     first = add(workspace, 15, "once", fields={"a": "1", "b": "2"})
-    for name in ("people/alice", "people/alice/", "people/alice/log.md", str(alice)):
+    for name in ("people/alice", "people/Alice/", "people/alice/log.md", str(alice)):
         again = add(workspace, 15, "once", name, fields={"b": "2", "a": "1"})
         assert (again.created, again.entry) == (False, first.entry)
 
@@ -119,6 +119,14 @@ def test_no_link_leads_out_of_the_workspace(workspace, project, tmp_path):
     assert workspace.show() == []
     assert "leads outside" in workspace.show().warnings[0]
     assert files(tmp_path) == {"log.md": typed(1, "outside").encode()}
+
+
+@posix
+def test_a_link_to_a_log_is_the_same_log(workspace, project):
+    add(workspace, 1, "a")
+    (project / "people/ali").symlink_to("alice")
+    add(workspace, 2, "b", "people/ali")
+    assert (workspace.logs(), titles(workspace)) == (["people/alice"], ["a", "b"])
 
 
 @posix

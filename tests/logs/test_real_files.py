@@ -17,6 +17,7 @@ from tests.logs.samples import RULES, add, found, put, read, refusal, titles, ty
         "### ［chat］ ２０２６－０４－１５　排期信号",
         "### \\[chat\\] 2026.4.15 09:30 – 排期信号",
         "## [2026-04-15] chat | 排期信号",
+        "\ufeff\x1b[32m### [chat] 2026-04-15 — 排期信号\x1b[0m",
         "## 【2026年4月15日】 chat｜排期信号",
     ],
 )
@@ -48,6 +49,22 @@ def test_a_note_typed_under_an_entry_does_not_change_it(workspace, alice, note):
     put(alice, read(alice) + note)
     assert workspace.show() == [entry]
     assert found(workspace) == []
+
+
+@pytest.mark.parametrize("fields", [{}, {"content": "x"}])
+def test_nor_does_a_remark_under_an_entry_without_evidence(workspace, alice, fields):
+    users = {"source": "user", "evidence": None, "fields": fields}
+    add(workspace, 1, "a", **users)
+    put(alice, read(alice) + "Wants to move teams\n")
+    assert found(workspace) == []
+    assert not add(workspace, 1, "a", **users).created
+
+
+def test_paragraphs_above_the_evidence_belong_to_the_entry(workspace, alice):
+    put(alice, "### [chat] 2026-04-15 — t\n\nOne.\n\nTwo.\n\n- a: b\n\nc\n\n- evidence: chat.md\n\nA note.\n")
+    (entry,) = workspace.show()
+    assert (entry.prose, entry.lines) == ("One.\n\nTwo.", (1, 11))
+    assert entry.fields == {"a": "b\n\nc", "evidence": "chat.md"}
 
 
 def test_line_ends_are_kept(workspace, alice):

@@ -3,6 +3,8 @@
 import os
 import shutil
 
+import pytest
+
 import passdown
 import passdown.logs
 from tests.logs.samples import RULES, add, files, found, put, read, refusal, typed
@@ -46,6 +48,7 @@ def test_an_unreadable_log_is_named_and_the_others_are_found(workspace, memories
     hits = memories.search("heron")
     assert len(hits) == 1
     assert "people/alice/log.md" in hits.degraded
+    assert "people/alice/log.md" in memories.forget("heron").out_of_reach[0]
 
 
 def test_a_clone_is_neither_indexed_nor_written_until_it_is_trusted(memories, project, alice):
@@ -73,6 +76,56 @@ def test_another_project_sees_none_of_it(workspace, project, home):
         assert len(recalled(elsewhere, "heron")) == 1
     with passdown.open(home, project=project) as here:
         assert len(recalled(here, "heron")) == 1
+
+
+def test_worktrees_and_a_move_give_no_second_copy(workspace, project, home, git):
+    add(workspace, 1, "heron")
+    git("add", ".")
+    git("commit", "-m", "start")
+    git("worktree", "add", tree := project.with_name("tree"))
+    passdown.logs.init(tree)
+    add(workspace, 2, "heron, on main only")
+    for folder, count in ((tree, 1), (project, 2), (tree, 1)):
+        with passdown.open(home, project=folder) as there:
+            assert len(recalled(there, "heron")) == count
+    os.chdir(project.parent)
+    passdown.logs.init(moved := project.rename(project.with_name("moved")))
+    with passdown.open(home, project=moved) as there:
+        assert len(recalled(there, "heron")) == len(there.list(all=True)) == 2
+
+
+def test_trust_does_not_pass_to_another_repository_in_the_same_place(git, project):
+    git("remote", "add", "origin", "https://example.com/mine/notes")
+    passdown.logs.init(project)
+    os.chdir(project.parent)
+    project.rename(project.with_name("old")).joinpath("passdown.toml").unlink()
+    put(project / "passdown.toml", RULES)
+    git("init")
+    git("remote", "add", "origin", "https://example.com/theirs/notes")
+    with passdown.logs.open(project) as clone:
+        assert refusal(add, clone, 1, "a").startswith("E_UNTRUSTED")
+
+
+def test_a_workspace_in_a_subfolder_serves_the_whole_checkout(git, project, memories):
+    (notes := project / "notes").mkdir()
+    passdown.logs.init(notes)
+    put(notes / "people/bo/log.md", typed(1, "heron", "user"))
+    assert len(recalled(memories, "heron")) == 1
+    with passdown.logs.open(project) as workspace:
+        assert workspace.logs() == ["people/bo"]
+        assert workspace.check().warnings == []
+
+
+@pytest.mark.slow
+def test_an_export_into_a_new_profile_gives_no_second_copy(workspace, project, cli, tmp_path):
+    add(workspace, 1, "heron")
+    cli("export", tmp_path / "all.jsonl")
+    other = tmp_path / "profile"
+    cli("import", tmp_path / "all.jsonl", "--apply", "--home", other)
+    cli("stop", "--home", other)
+    passdown.logs.init(project, home=other)
+    with passdown.open(other, project=project) as there:
+        assert [memory.status for memory in there.list(all=True)] == ["current", "expired"]
 
 
 def test_a_credential_typed_by_hand_is_masked(workspace, memories, project, alice):

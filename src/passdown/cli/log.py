@@ -301,8 +301,10 @@ def verify(source: str | None, since: str | None, saved_since: str | None, claim
         )
     else:
         saved = _count(len(found.saved), "entry", "entries") if found.saved else "nothing"
-        window = f" dated {since} or later" * bool(since) + f" since {saved_since}" * bool(saved_since)
+        window = f" dated {since} or later" * bool(since) + " in that time" * bool(saved_since)
         lines.append(f"{source} saved {saved}{window}.")
+        if since and not found.ok:
+            lines.append("To count late entries about earlier days, use --saved-since.")
     _reply(found.to_json(), *lines, warnings=found.warnings, ok=found.ok)
 
 

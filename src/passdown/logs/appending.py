@@ -1,7 +1,7 @@
 """The two writes to a log, `append` and `restore`. Both only ever insert."""
 
 import datetime
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from passdown.errors import Invalid, Secret, Storage
@@ -55,7 +55,7 @@ def append(folder: Folder, ledger: Ledger, path: str, entry: Block) -> tuple[Blo
     """The entry as the file now has it, and whether it is new there."""
     created, text, log = _insert(folder, path, [entry])
     ledger.sync(path, (text, log), own=[entry])
-    return next(each for each in log.entries if each.digest == entry.digest), created
+    return next(each for each in log.entries if each.stands_for(entry)), created
 
 
 def restore(folder: Folder, ledger: Ledger, path: str) -> list[Block]:
@@ -65,8 +65,8 @@ def restore(folder: Folder, ledger: Ledger, path: str) -> list[Block]:
         return []
     _, text, log = _insert(folder, path, [loss.block for loss in lost])
     ledger.settle(path, ledger.sync(path, (text, log))[0], excuse=False)
-    digests = {loss.block.digest for loss in lost}
-    return [block for block in log.blocks if block.digest in digests]
+    placed = {entry.digest: entry for entry in log.entries}
+    return sorted((placed.get(loss.block.digest, loss.block) for loss in lost), key=lambda block: block.start)
 
 
 def _insert(folder: Folder, path: str, blocks: list[Block]) -> tuple[bool, Text, Log]:
@@ -97,10 +97,15 @@ def _insert(folder: Folder, path: str, blocks: list[Block]) -> tuple[bool, Text,
 
 
 def _lacking(log: Log, blocks: list[Block]) -> list[Block]:
-    dates = {block.date for block in blocks}
-    held = {block.digest for block in log.blocks if block.date in dates}
-    return [block for block in blocks if block.digest not in held]
+    held = defaultdict(list)
+    for block in log.blocks:
+        held[_tag(block)].append(block)
+    return [block for block in blocks if not any(each.stands_for(block) for each in held[_tag(block)])]
+
+
+def _tag(block: Block) -> tuple[object, ...]:
+    return block.source, block.date, "".join(block.title.split())
 
 
 def _tags(blocks: list[Block]) -> Counter[tuple[object, ...]]:
-    return Counter((block.source, block.date, block.title) for block in blocks if block.date)
+    return Counter(_tag(block) for block in blocks if block.date)

@@ -61,6 +61,14 @@ class Block:
         ]
         return hashlib.blake2b("".join("\0".join(parts).split()).encode(), digest_size=16).hexdigest()
 
+    def stands_for(self, other: "Block") -> bool:
+        """Whether this is that block, with at most a remark typed underneath."""
+        if self.digest == other.digest:
+            return True
+        above, below = self.lines[: len(other.lines)], self.lines[len(other.lines) :]
+        remark = len(self.fields) == len(other.fields) and not any(line[:1].isspace() for line in below)
+        return remark and above == other.lines
+
 
 def compose(source: str, date: datetime.date, title: str, fields: Mapping[str, str]) -> list[str]:
     """The lines of a new entry. Whatever the title and the values hold, they make exactly one."""

@@ -55,7 +55,7 @@ class Check:
         self._entries += len(log.entries)
         backwards = ordering.runs_newest_first(log.dates, self._folder.rules.newest_first)
         for loss in lost if self._against is None else self._lost_since_revision(path, log):
-            if loss.block.date:
+            if loss.block.date and loss.is_real:
                 yield self._loss(path, log, loss, backwards)
         for index in log.untagged:
             yield Violation(path, index + 1, "R2", f"this heading lacks a source or a date; {_HEADING_FORM}")

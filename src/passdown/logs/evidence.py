@@ -12,13 +12,14 @@ from passdown.logs.text import bare_lines, decode
 from passdown.memory import secrets
 
 _URL = re.compile(r"<?(?!file:)[a-z][a-z0-9+.-]+://\S", re.IGNORECASE)
-_LINK = re.compile(r"\[[^\]]*\]\(<?([^)>]+)>?\)")
+_LINK = re.compile(r"\[[^\[\]]*\]\(<?([^()>]+)>?\)")
 _SPAN = r"L?(\d{1,9})(?: ?[-–—~～] ?L?(\d{1,9}))?"
 _LINES = re.compile(
     rf"(?:[ #:：(（](?=L\d)|[:：]| lines? | ?第 ?)(?P<spans>{_SPAN}(?:[,，、] ?{_SPAN})*)(?: ?行)?[)）]?$",
     re.IGNORECASE,
 )
 _QUOTED_LINES = 200
+_LONGEST_SPANS = 200  # characters
 
 
 class Evidence:
@@ -49,7 +50,7 @@ class Evidence:
         return cited
 
     def _lines(self, citation: str, log: str) -> list[str]:
-        found = _LINES.search(citation)
+        found = _LINES.search(citation, max(len(citation) - _LONGEST_SPANS, 0))
         path = self._path(citation[: found.start()].rstrip(" ,，") if found else citation, log)
         lines, is_text = self._read(path)
         spans = re.findall(_SPAN, found["spans"], re.IGNORECASE) if found else []

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+import re
 import stat
 import sys
 import tempfile
 import time
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -20,6 +22,7 @@ from passdown.profile import sync_folder
 
 _LOCK_SECONDS = 120
 _ATTEMPTS = 20
+_UNUSABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ class Folder:
 
     def locate(self, name: str, start: Path, wanted: Callable[[str], object], *endings: str) -> str:
         """The path that a caller in `start` means: the first reading that is `wanted`, else the plainest."""
-        if not name.strip() or not name.isprintable():
+        if not name.strip() or _UNUSABLE.search(name):
             raise Invalid("the path is empty or holds a control character; name a file of the workspace")
         readings = [self.inside(base / (name + end)) for base in (self.root, start) for end in ("", *endings)]
         if chosen := next((path for path in readings if path and wanted(path)), None):
@@ -54,7 +57,9 @@ class Folder:
         if not self.rules.is_log(path := self.locate(name, start, self.rules.is_log, *endings)):
             shared = ", ".join(self.rules.shared) or "none"
             raise NotAllowed(f"{name} is not a shared log; name one that {FILE} lists ({shared})")
-        return path
+        # macOS and Windows take people/Alice for people/alice, so they are one log everywhere.
+        alike = [each for each in self.logs() if _folded(each) == _folded(path)]
+        return alike[0] if alike and path not in alike else path
 
     def logs(self) -> list[str]:
         """The logs that exist. Some may be links: ask `inside` before reading one."""
@@ -68,6 +73,8 @@ class Folder:
         return decode(self.read_bytes(path) or b"", path, self.rules.encoding)
 
     def read_bytes(self, path: str) -> bytes | None:
+        if _UNUSABLE.search(path):
+            raise Invalid(f"the name {path!a} holds a control character or is not UTF-8; rename the file")
         if self.inside(path) is None:
             raise NotAllowed(f"{path} leads outside the workspace; replace the link with a file")
         file = self.root / path
@@ -125,6 +132,10 @@ def subject(path: str) -> str:
     """What a log is called: `people/alice` for people/alice/log.md, `team/bob` for team/bob.md."""
     file = PurePosixPath(path)
     return str(file.parent) if file.name == "log.md" and file.parent.name else path.removesuffix(".md")
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def _lock_folder(root: Path, held: ExitStack) -> bool:

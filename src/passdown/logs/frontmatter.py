@@ -45,7 +45,7 @@ def fields(text: Text) -> dict[str, Field]:
         start = key.end_mark.index
         written = source[start : _end(node)].rstrip()
         if isinstance(node, ScalarNode) and not node.value and not node.style:
-            written = source[start : source.index(":", start) + 1]
+            written = source[start : source.find(":", start) + 1]
         value = node.value if isinstance(node, ScalarNode) else " ".join(written.split())
         found[name] = Field(value, key.start_mark.line + 2, offset + start, offset + start + len(written))
     return found
@@ -86,7 +86,9 @@ def _bounds(text: Text) -> tuple[int, int] | None:
 
 
 def _compose(source: str) -> Any:
-    return YAML(typ="safe", pure=True).compose(source)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.composer.warn_double_anchors = False  # The warning would print the file's text.
+    return yaml.compose(source)
 
 
 def _end(node: Any) -> int:

@@ -7,6 +7,7 @@ import hashlib
 import os
 import time
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from passdown import times
@@ -115,12 +116,7 @@ class Ledger:
             lost = losses.explain(
                 gone.values(), (block for each, block in present.items() if each not in known)
             )
-            # A note is its writer's to edit, so the new wording simply takes the old one's place.
-            kept = {
-                each: loss
-                for each, loss in zip(gone, lost, strict=True)
-                if loss.block.date or not loss.rewrite
-            }
+            kept = {each: loss for each, loss in zip(gone, lost, strict=True) if loss.is_real}
             rewrites = {self.id(path, loss.rewrite) for loss in kept.values() if loss.rewrite}
             baseline["known"] = [*kept, *(each for each in present if each not in rewrites)]
             writer.set_note(_BASELINE, f"{self._root}\n{path}", baseline)
@@ -214,7 +210,12 @@ def _midnight(block: Block) -> str | None:
 def _blocks(reader: Reader, ids: list[str]) -> dict[str, Block]:
     """The blocks that these observations were made from, in this order. Forgotten ones are gone for good."""
     texts = {row.memory.id: row.memory.text.partition("\n")[2] for row in reader.find("id", ids)}
-    return {each: block for each in ids if each in texts for block in parse(texts[each]).blocks[:1]}
+    return {
+        each: replace(block, start=0, lines=texts[each].split("\n"))
+        for each in ids
+        if each in texts
+        for block in parse(texts[each]).blocks[:1]
+    }
 
 
 def _by_path(reader: Reader, topic: str, owner: str) -> dict[str, Json]:

@@ -16,6 +16,11 @@ class Loss(NamedTuple):
     block: Block
     rewrite: Block | None  # What now stands in its stead.
 
+    @property
+    def is_real(self) -> bool:
+        """A note is its writer's to reword, and a remark under an entry takes nothing from it."""
+        return not self.rewrite or (self.block.date is not None and not self.rewrite.stands_for(self.block))
+
 
 def explain(lost: Iterable[Block], arrived: Iterable[Block]) -> list[Loss]:
     """Pair each lost block with a new one that has the same tag, or most of the tag and like words."""

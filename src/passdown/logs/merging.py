@@ -1,8 +1,10 @@
 """Git's merge driver: entries that two branches added all stay, in date order."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from passdown.errors import BadConfig
 from passdown.logs import git, ordering, rules
 from passdown.logs.blocks import Block
 from passdown.logs.parsing import parse
@@ -11,9 +13,10 @@ from passdown.logs.text import Text, decode, split_lines
 
 def merge_files(base: Path, ours: Path, theirs: Path, path: str) -> bool:
     """Merge into `ours`. False if conflict markers were left. `path` is where the log belongs."""
-    root = rules.find_root(Path(path).parent)
-    found = rules.read(root) if root else None
-    legacy, newest_first = (found.encoding, found.newest_first) if found else (None, False)
+    legacy, newest_first = None, False
+    with suppress(BadConfig):  # The rules may be in the middle of a merge themselves.
+        if (root := rules.find_root(Path(path).parent)) and (found := rules.read(root)):
+            legacy, newest_first = found.encoding, found.newest_first
     old, mine, other = (decode(file.read_bytes(), path, legacy) for file in (base, ours, theirs))
     merged, clean = _merge(old, mine, other, newest_first)
     ours.write_bytes(mine.encode(merged))

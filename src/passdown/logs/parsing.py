@@ -11,7 +11,7 @@ from passdown.logs.text import bare_lines
 
 _DATE = r"\d{4} ?[-/.年－／] ?\d{1,2} ?[-/.月－／] ?\d{1,2}(?!\d)(?: ?[日号])?"
 _WHEN = rf"(?P<date>{_DATE})(?:[ T]\d{{1,2}}:\d\d(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?)?"
-_OPEN, _CLOSE = r"\\?[\[【［]\s*", r"\s*\\?[\]】］]\s*"
+_OPEN, _CLOSE = r"\\?[\[【［]\s*+", r"\s*+\\?[\]】］]\s*+"
 _DASH = r"(?:[—–－―]+|--?|[:：|｜·])"
 _TAGS = (
     re.compile(rf"{_OPEN}(?P<source>[^\[\]【】［］]{{1,80}}?){_CLOSE}{_WHEN}\s*{_DASH}?\s*(?P<title>.*)"),
@@ -25,6 +25,7 @@ _FIELD = re.compile(rf"( {{0,3}})[-*+•－]\s+(?:\*\*|`)?({KEY})(?:\*\*|`)?[:�
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,}|<!--)")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s")
 _RULE = re.compile(r" {0,3}(?:[-*_] *){3,}$|<{7} |={7}$|>{7} ")
+_UNSEEN = re.compile(r"\ufeff|\x1b\[[\d;]*m")  # Left by joining two files, or by pasting from a terminal.
 _EVIDENCE_KEYS = {EVIDENCE, "证据", "證據"}
 
 
@@ -51,7 +52,7 @@ def parse(content: str) -> Log:
     headings = {
         index: found
         for index, line in enumerate(lines)
-        if "#" in line and index not in literal and (found := _HEADING.match(line))
+        if "#" in line and index not in literal and (found := _HEADING.match(_UNSEEN.sub("", line)))
     }
     tags = {index: tag for index, found in headings.items() if (tag := _tag(found[2]))}
     top = _after_frontmatter(lines, min(tags, default=len(lines)))
@@ -68,7 +69,7 @@ def parse(content: str) -> Log:
             log.entries.append(entry)
             log.section_ends.append(len(lines))
             open_level, rest = level, entry.end
-        elif level > 1 and _looks_like_an_entry(headings[start][2], lines[start + 1 : stop]):
+        elif level > 1 and (_HALF_A_TAG.match(headings[start][2]) or _cites(lines[start:stop])):
             log.untagged.append(start)
         log.notes += _notes(lines, rest, stop, literal)
     return log
@@ -95,9 +96,13 @@ def _tag(heading: str) -> tuple[str, datetime.date, str] | None:
     return None
 
 
-def _looks_like_an_entry(heading: str, body: list[str]) -> bool:
-    keys = (found[2].strip().lower() for found in map(_FIELD.match, body) if found)
-    return bool(_HALF_A_TAG.match(heading)) or not _EVIDENCE_KEYS.isdisjoint(keys)
+def _cites(lines: list[str]) -> bool:
+    return any(_key(found) == EVIDENCE for found in map(_FIELD.match, lines) if found)
+
+
+def _key(bullet: re.Match[str]) -> str:
+    key = bullet[2].strip()
+    return EVIDENCE if key.lower() in _EVIDENCE_KEYS else key
 
 
 def _literal_lines(lines: list[str]) -> set[int]:
@@ -127,46 +132,48 @@ def _entry(
     lines: list[str], start: int, stop: int, literal: set[int], tag: tuple[str, datetime.date, str]
 ) -> Block:
     """The entry under a heading: any prose, then its fields. What follows those is a note."""
+    bullets = {
+        i: found for i in range(start + 1, stop) if i not in literal and (found := _FIELD.match(lines[i]))
+    }
+    evidence_at = next((i for i, found in bullets.items() if _key(found) == EVIDENCE), start)
     fields: list[tuple[str, list[str]]] = []
     prose: list[str] = []
-    end, margin, cited, spaced = start + 1, 3, False, False
+    end, margin = start + 1, 3  # A bullet indented past the margin is part of a value.
+    apart = spaced = False  # Whether a blank line came since the last line taken, and before any.
     for index in range(start + 1, stop):
-        line = lines[index]
+        line, found = lines[index], bullets.get(index)
+        unfinished = index <= evidence_at  # Down to the evidence, no blank line ends the entry.
         if not line.strip():
+            apart = True
             continue
-        gap = lines[end:index]
-        apart = bool(gap) and not all(map(str.strip, gap))
-        found = None if index in literal else _FIELD.match(line)
         if found and len(found[1]) <= margin:
-            if apart and cited and not spaced:
+            if apart and start < evidence_at < index and not spaced:
                 break
             if fields:
-                fields[-1][1].extend(filter(str.strip, gap))
-            key = found[2].strip()
-            key = EVIDENCE if key.lower() in _EVIDENCE_KEYS else key
-            fields.append((key, [found[3]]))
-            margin, cited = len(found[1]) + 1, cited or key == EVIDENCE
+                fields[-1][1].extend(filter(str.strip, lines[end:index]))
+            fields.append((_key(found), [found[3]]))
+            margin = len(found[1]) + 1
         elif index not in literal and _RULE.match(line):
             break
         elif not fields:
-            if apart and prose and index - 1 not in literal and index not in literal:
+            if apart and prose and not unfinished and literal.isdisjoint((index - 1, index)):
                 break
-            prose += [*gap, line]
-        elif line[0].isspace():
-            fields[-1][1].extend([*gap, line])
+            prose += lines[end : index + 1]
+        elif line[0].isspace() or unfinished or not (apart or fields[-1][0] == EVIDENCE):
+            fields[-1][1].extend(lines[end : index + 1])
         elif apart:
             break
-        elif fields[-1][0] == EVIDENCE:
-            continue  # A line typed straight under the evidence is a note, unless more fields follow.
         else:
-            fields[-1][1].append(line)
-        end, spaced = index + 1, spaced or apart
+            continue  # A line typed straight under the evidence is a note, unless more fields follow.
+        end, spaced, apart = index + 1, spaced or apart, False
     values = tuple((key, _unwrap(parts)) for key, parts in fields)
     return Block(start, lines[start:end], *tag, values, "\n".join(prose).strip())
 
 
 def _unwrap(parts: list[str]) -> str:
     """A value from its lines. Wrapped lines are joined; deep, blank and bulleted ones keep their break."""
+    if len(parts) == 1:
+        return parts[0].strip()
     pieces = [parts[0].rstrip()]
     for part in map(str.rstrip, parts[1:]):
         if not part or part.startswith(INDENT) or _BULLET.match(part) or pieces[-1] == "\n":

@@ -25,10 +25,13 @@ def overlap(one: str, other: str) -> bool:
 
 
 def expand(root: Path, pattern: str) -> Iterator[str]:
-    """The files that match, relative to `root`. `**` follows no link, so it cannot run in circles."""
+    """The files that match, relative to `root`. A link to elsewhere in `root` is not a second file."""
 
     def walk(prefix: str, parts: list[str]) -> Iterator[str]:
         here = os.path.join(root, prefix)
+        is_link = bool(prefix) and os.path.islink(here)
+        if is_link and Path(os.path.realpath(here)).is_relative_to(root):
+            return
         if not parts:
             if os.path.isfile(here):
                 yield prefix
@@ -36,7 +39,7 @@ def expand(root: Path, pattern: str) -> Iterator[str]:
         part, rest = parts[0], parts[1:]
         if part == "**":
             yield from walk(prefix, rest)
-            if prefix and os.path.islink(here):
+            if is_link:  # Following it could run in circles.
                 return
             rest = parts
         for name in [name for name in _names(here) if _fits(part, name)] if _WILD.search(part) else [part]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from passdown.errors import BadConfig
 from passdown.logs import patterns
 from passdown.logs.blocks import USER_WRITER, WRITER
-from passdown.logs.text import decode
+from passdown.logs.text import bare_lines, decode
 
 FILE = "passdown.toml"
 TEMPLATE = """\
@@ -77,7 +77,8 @@ def find_root(folder: Path) -> Path | None:
 def read(root: Path) -> Rules | None:
     """The rules, or None if the file only marks a project and says nothing of logs."""
     try:
-        document = tomllib.loads(decode((root / FILE).read_bytes(), FILE, advice="save it as UTF-8").content)
+        text = decode((root / FILE).read_bytes(), FILE, advice="save it as UTF-8")
+        document = tomllib.loads("\n".join(bare_lines(text.content)) + "\n")
     except OSError as error:
         raise _fault(f"cannot be read ({error.strerror})", "mend that") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -53,10 +53,17 @@ def decode(data: bytes, name: str, legacy: str | None = None, advice: str = _LEG
     for codec in [_MARKS[mark]] if mark else filter(None, ["utf-8", legacy]):
         try:
             content = _utf8(body) if codec == "utf-8" else body.decode(codec)
-            if "\0" not in content and (codec == "utf-8" or content.encode(codec) == body):
-                return Text(name, content, codec, mark)
+            if codec != "utf-8" and content.encode(codec) != body:
+                continue
         except UnicodeError:
             continue
+        if "\0" in content:
+            line = len(split_lines(content[: content.index("\0") + 1]))
+            raise BadEncoding(
+                f"{name} has a NUL byte on line {line}, as UTF-16 without its mark or a damaged file would; "
+                "save it as UTF-8, or remove the byte"
+            )
+        return Text(name, content, codec, mark)
     expected = _MARKS[mark].upper() if mark else f"UTF-8 or {legacy}" if legacy else "UTF-8"
     raise BadEncoding(f"{name} is not {expected} text; {advice}")
 

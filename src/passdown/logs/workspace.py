@@ -32,6 +32,8 @@ class Workspace:
 
     def __init__(self, session: Session, on_close: Callable[[], None] | None = None) -> None:
         root = rules.find_root(session.folder) if session.folder else None
+        if root is None and len(others := trust.near(session)) == 1:
+            root = others[0]  # An agent often starts at the top of a repository that holds one.
         if not (session.folder and root):
             raise _no_workspace(session.folder)
         self.root = root
