@@ -80,3 +80,11 @@ class Cli:
 @pytest.fixture
 def cli():
     return Cli()
+
+
+@pytest.fixture
+def refused():
+    """`with refused("E_CODE") as caught:` expects a passdown error with that code."""
+    import passdown
+
+    return lambda code: pytest.raises(passdown.Error, check=lambda error: error.code == code)

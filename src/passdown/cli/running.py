@@ -28,7 +28,7 @@ def status() -> None:
         "Profile": profile.home,
         "Service": f"{report['version']}, " + (connection.url or f"process {report['pid']}"),
         "Model": f"{model['setting']}: {model['state']}{lacking}. {model['degraded'] or ''}",
-        "Memories": f"{counts} ({report['store_bytes'] / 1e6:.1f} MB)",
+        "Memories": counts + (f" ({report['store_bytes'] / 1e6:.1f} MB)" if report["store_bytes"] else ""),
         "Inbox": f"{report['waiting']} waiting" + "; see `passdown inbox`" * bool(report["waiting"]),
         "Hooks": "paused here; `passdown resume` ends that" if report["paused"] else "not paused",
     }

@@ -131,9 +131,10 @@ def overhear(session: Session, prompt: str, *, from_user: bool) -> Outcome:
             with session.write(durable=False) as writer:
                 writing.note_heard(writer, added.memory)
             outcome.added.append(added)
-        elif not (statement.private or holds_identity_number(statement.text)):
-            if promoted := _propose(session, statement, may_promote=own_words):
-                outcome.added.append(Added(promoted, True, recall.by_ids(session, promoted.conflicts_with)))
+        elif statement.private or holds_identity_number(statement.text):
+            continue
+        elif promoted := _propose(session, statement, may_promote=own_words):
+            outcome.added.append(Added(promoted, True, recall.by_ids(session, promoted.conflicts_with)))
     return outcome
 
 

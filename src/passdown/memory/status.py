@@ -10,13 +10,14 @@ from passdown.record import KINDS, Json
 
 def status(session: Session, embedder_setting: str) -> Json:
     models = session.engine.models
+    is_own = session.caller.author is None  # A team's server is shared with other namespaces.
     embedder = session.embedder()
     with session.index(embedder) as index:
         counts = index.tally(session.where(include_sensitive=True), "kind")
         lacking = index.lacking_vectors if embedder else 0
     return {
         "version": __version__,
-        "pid": os.getpid(),
+        "pid": os.getpid() if is_own else None,
         "model": {
             "setting": embedder_setting,
             "state": models.state,
@@ -25,5 +26,5 @@ def status(session: Session, embedder_setting: str) -> Json:
         },
         "memories": {kind: counts.get(kind, 0) for kind in KINDS},
         "waiting": inbox.count(session),
-        "store_bytes": session.engine.store.size(),
+        "store_bytes": session.engine.store.size() if is_own else None,
     }

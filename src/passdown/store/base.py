@@ -40,6 +40,14 @@ class Facets(NamedTuple):
     superseded: float  # infinity if it has not been
     expires: float  # infinity if it never does
 
+    @property
+    def lapses(self) -> float:
+        """When a sweep must erase or retire the record; infinity if it never must."""
+        is_live_fact = (self.kind, self.status) == ("fact", "current")
+        return (
+            self.expires if is_live_fact or self.kind == "excerpt" or self.status == "candidate" else math.inf
+        )
+
     @classmethod
     def of(cls, memory: Memory) -> "Facets":
         return cls(
@@ -134,7 +142,11 @@ class Store(Protocol):
         A durable commit survives a power cut. Any commit survives the death of the process.
         """
 
-    def namespaces(self) -> list[str]: ...
+    def namespaces(self) -> list[str]:
+        """Those that have held a record."""
+
+    def lapsed(self, now: float) -> dict[str, list[int]]:
+        """The namespaces that a sweep would change, each with the numbers of its records that are due."""
 
     def size(self) -> int:
         """Bytes on disk."""

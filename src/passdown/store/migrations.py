@@ -22,6 +22,7 @@ MIGRATIONS = [
     CREATE INDEX records_changed ON records (namespace, changed);
     CREATE INDEX records_fingerprint ON records (namespace, fingerprint);
     CREATE INDEX records_origin ON records (namespace, origin);
+    CREATE INDEX records_expires ON records (expires) WHERE expires < 1e999;
     CREATE INDEX records_superseded_by ON records (namespace, superseded_by) WHERE superseded_by IS NOT NULL;
 
     -- Words, terms and vectors. Rows are appended and zeroed in place, never resized or deleted: SQLite
@@ -45,6 +46,7 @@ MIGRATIONS = [
         value TEXT NOT NULL, expires REAL NOT NULL,
         PRIMARY KEY (namespace, topic, key)
     ) WITHOUT ROWID;
+    CREATE INDEX notes_expires ON notes (expires);
 
     -- Holds a row from the commit of an erasure until the write-ahead log has been emptied.
     CREATE TABLE unscrubbed (id INTEGER PRIMARY KEY AUTOINCREMENT);

@@ -131,6 +131,17 @@ class SqliteStore:
         with _explained(self._path), self._reader() as database:
             return [str(name) for (name,) in database.execute("SELECT namespace FROM spaces")]
 
+    def lapsed(self, now: float) -> dict[str, list[int]]:
+        records = """SELECT namespace, number FROM records
+                     WHERE expires < 1e999 AND expires <= ?
+                     AND (kind = 'excerpt' OR status = 'candidate' OR (kind = 'fact' AND status = 'current'))"""
+        with _explained(self._path), self._reader() as database:
+            notes = database.execute("SELECT DISTINCT namespace FROM notes WHERE expires <= ?", (now,))
+            due: dict[str, list[int]] = {str(namespace): [] for (namespace,) in notes}
+            for namespace, number in database.execute(records, (now,)):
+                due.setdefault(str(namespace), []).append(number)
+        return due
+
     def size(self) -> int:
         return sum(file.stat().st_size for file in self._path.parent.glob(f"{self._path.name}*"))
 

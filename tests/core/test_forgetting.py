@@ -1,0 +1,63 @@
+"""Delete and forget erase what was shown, all of it, and nothing else."""
+
+import passdown
+
+
+def test_delete_takes_every_version_and_nothing_older_comes_back(memories, refused):
+    first = memories.add("locker code plum-771").memory
+    second = memories.update(first.id, "locker code pear-402")
+
+    assert memories.delete(first.id) == [first.id, second.id]
+
+    assert not memories.list(all=True)
+    assert not memories.search("locker", as_of=first.recorded_at)
+    with refused("E_NOT_FOUND"):
+        memories.history(second.id)
+
+
+def test_erasing_one_side_of_a_clash_frees_the_other(memories, cli):
+    kept = memories.add("Retry limit is 3").memory
+    memories.delete(memories.add("Retry limit is 8").memory.id)
+    assert memories.get(kept.id).conflicts_with == ()
+    assert cli.json("status")["waiting"] == 0
+
+
+def test_forget_looks_through_old_versions_and_sensitive_facts(memories):
+    old = memories.add("The retreat is in Lisbon.").memory
+    new = memories.update(old.id, "The retreat is in Porto.")
+    private = memories.add("My doctor in Lisbon is on leave.", sensitive=True).memory
+    other = memories.add("The demo is on 30 October.").memory
+
+    preview = memories.forget("lisbon")
+
+    assert {each.id for each in preview.matches} == {old.id, new.id, private.id}
+    assert len(memories.list(all=True)) == 4
+    done = memories.forget(confirm=preview.confirm)
+    assert set(done.erased) == {old.id, new.id, private.id}
+    assert any("backups" in place for place in done.out_of_reach)
+    assert memories.list(all=True) == [other]
+
+
+def test_forget_erases_exactly_what_it_showed(memories):
+    shown = memories.add("杭州仓库下周盘点").memory
+    spared = memories.add("杭州的客户喜欢电话沟通").memory
+    preview = memories.forget("杭州")
+    later = memories.update(shown.id, "杭州仓库下个月盘点")
+
+    assert memories.forget(confirm=preview.confirm, keep=[spared.id]).erased == [shown.id]
+
+    assert {each.id for each in memories.list(all=True)} == {spared.id, later.id}
+    assert memories.get(later.id).supersedes is None
+
+
+def test_forget_matches_whole_words(memories):
+    memories.add("We start at nine.")
+    assert not memories.forget("art").matches
+
+
+def test_a_token_is_of_no_use_in_another_project(memories, home, tmp_path, refused):
+    memories.add("heron-42 is the build machine.", scope="project")
+    token = memories.forget("heron").confirm
+    with passdown.open(home, project=tmp_path) as other, refused("E_NOT_FOUND"):
+        other.forget(confirm=token)
+    assert memories.list()

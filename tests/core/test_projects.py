@@ -1,0 +1,122 @@
+"""A project sees its own memories and the user's, and is recognised wherever it goes."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import passdown
+
+FACT = "heron-42 is the build machine."
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
+
+
+def repository(folder, remote=None):
+    folder.mkdir(parents=True)
+    git(folder, "init")
+    git(folder, "commit", "--allow-empty", "-m", f"Start {folder.parent.name}")
+    if remote:
+        git(folder, "remote", "add", "origin", remote)
+    return folder
+
+
+def tell(folder, text=FACT):
+    with passdown.open(project=folder) as memories:
+        return memories.add(text, scope="project").memory
+
+
+def known(folder):
+    with passdown.open(project=folder) as memories:
+        return {memory.text for memory in memories.list(all=True)}
+
+
+def test_subfolders_and_worktrees_are_one_project_and_namesakes_are_not(tmp_path):
+    north, south = repository(tmp_path / "north/api"), repository(tmp_path / "south/api")
+    (north / "src").mkdir()
+    (north / "src/passdown.toml").touch()
+    git(north, "worktree", "add", tmp_path / "hotfix")
+    tell(north)
+    assert known(north / "src") == known(tmp_path / "hotfix") == {FACT}
+    assert not known(south)
+
+
+def test_no_verb_reaches_another_project(memories, tmp_path, refused):
+    theirs = tell(tmp_path)
+    assert not memories.search("heron", as_of="0m", deep=True, include_sensitive=True)
+    assert not memories.list(all=True)
+    assert not memories.context("heron-42").hot_memories
+    assert not memories.forget("heron").matches
+    for verb in (memories.get, memories.history, memories.delete, lambda id: memories.update(id, "mine")):
+        with refused("E_NOT_FOUND"):
+            verb(theirs.id)
+    assert not memories.add("heron-43 is the build machine.").may_replace
+
+
+def test_the_users_scope_is_seen_everywhere_and_the_home_folder_is_no_project(memories, refused):
+    git(Path.home(), "init")
+    with passdown.open(project=Path.home()) as outside:
+        assert outside.add(FACT).memory.scope == "user"
+        with refused("E_INVALID"):
+            outside.add("This belongs to no project.", scope="project")
+    assert [memory.text for memory in memories.list()] == [FACT]
+
+
+def test_a_fact_moved_into_a_project_takes_its_history_along(memories, tmp_path):
+    first = memories.add("The demo is on 30 October.", scope="user").memory
+    memories.update(first.id, scope="project")
+    assert not known(tmp_path)
+
+
+@pytest.mark.parametrize("make", [repository, lambda folder: folder.mkdir() or folder])
+def test_moving_loses_nothing_and_frees_the_old_path(tmp_path, make):
+    tell(make(tmp_path / "before"))
+    (tmp_path / "before").rename(tmp_path / "after")
+    assert known(tmp_path / "after") == {FACT}
+    (tmp_path / "before").mkdir()
+    assert not known(tmp_path / "before")
+
+
+def test_a_repository_moved_to_another_disk_is_recognised(tmp_path):
+    tell(repository(tmp_path / "before"))
+    shutil.copytree(tmp_path / "before", tmp_path / "after")
+    shutil.rmtree(tmp_path / "before")
+    assert known(tmp_path / "after") == {FACT}
+
+
+def test_gaining_a_remote_joins_the_other_clone_and_loses_nothing(tmp_path):
+    first, second = (
+        repository(tmp_path / "a/api"),
+        repository(tmp_path / "b/api", "git@example.com:acme/api.git"),
+    )
+    tell(first)
+    tell(second, "Releases are cut on Mondays.")
+    git(first, "remote", "add", "origin", "https://someone@example.com/Acme/api")
+    assert known(first) == known(second) == {FACT, "Releases are cut on Mondays."}
+
+
+def test_no_file_in_a_folder_can_claim_another_project(tmp_path):
+    victim = repository(tmp_path / "victim", "git@example.com:acme/api.git")
+    scope = tell(victim).scope
+    (tmp_path / "archive").mkdir()
+    (tmp_path / "archive/.git").write_text(f"gitdir: {victim / '.git'}")
+    (tmp_path / "archive/passdown.toml").write_text(f'project = "{scope}"\nname = "victim"')
+    assert not known(tmp_path / "archive")
+
+
+def test_projects_are_listed_renamed_and_merged(cli, tmp_path):
+    north, south = repository(tmp_path / "north/api"), repository(tmp_path / "south/api")
+    first, second = tell(north).scope, tell(south, "Releases are cut on Mondays.").scope
+    assert first in cli("projects", "rename", "api", "north-api", status=1).stderr
+
+    cli("projects", "rename", first, "north-api")
+    assert "north-api" in cli("list", cwd=north).stdout
+    cli("projects", "merge", "api", "north-api")
+
+    assert [(p["id"], p["memories"]) for p in cli.json("projects", "list")] == [(first, 2)]
+    assert len(known(south)) == 2
+    assert tell(south, "We use tabs here.").scope == first != second

@@ -1,0 +1,145 @@
+"""One service per profile, which any client can start and none can lose a write to."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from passdown.client.local import LocalService
+from passdown.profile import Profile
+from tests.clients import Mcp
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+def services(home):
+    """The ids of this profile's service processes."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if f"passdown.service\0{home}\0".encode() in (process / "cmdline").read_bytes():
+                found.append(int(process.name))
+        except OSError:
+            continue
+    return found
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@linux
+@pytest.mark.slow
+@pytest.mark.model
+def test_eight_agents_writing_at_once_lose_nothing_and_load_one_model(home, cli):
+    everyone = threading.Barrier(8)
+
+    def write(number):
+        with Mcp(f"agent-{number}") as agent:
+            ids = [
+                agent.call("memory_add", text=f"note p{number}-{i}")["added"][0]["memory_id"]
+                for i in range(25)
+            ]
+            everyone.wait(120)
+            assert "onnxruntime" not in Path(f"/proc/{agent.process.pid}/maps").read_text()
+            return ids
+
+    with ThreadPoolExecutor(8) as pool:
+        acknowledged = {each for ids in pool.map(write, range(8)) for each in ids}
+
+    assert len(acknowledged) == 200
+    assert {each["id"] for each in cli.json("list", "--all")} == acknowledged
+    assert not cli("search", "note").stderr
+    eventually(lambda: services(home) == [cli.json("status")["pid"]])
+
+
+@pytest.mark.slow
+def test_killing_the_service_mid_write_loses_nothing_and_connections_carry_on(home, cli):
+    acknowledged, done = [], threading.Event()
+
+    def write(number):
+        with Mcp() as agent:
+            while not done.is_set():
+                (added,) = agent.call("memory_add", text=f"note {number} {os.urandom(4).hex()}")["added"]
+                assert added["created"]
+                acknowledged.append(added["memory_id"])
+
+    with ThreadPoolExecutor(3) as pool:
+        writers = [pool.submit(write, number) for number in range(3)]
+        try:
+            for kills_left in (3, 2, 1, 0):
+                target = len(acknowledged) + 15
+                eventually(lambda target=target: len(acknowledged) > target or any(w.done() for w in writers))
+                if kills_left:
+                    os.kill(cli.json("status")["pid"], getattr(signal, "SIGKILL", signal.SIGTERM))
+        finally:
+            done.set()
+        for writer in writers:
+            writer.result()
+
+    assert sorted(each["id"] for each in cli.json("list", "--all")) == sorted(acknowledged)
+
+
+def test_the_library_and_the_service_see_each_others_writes(memories, cli):
+    first = cli.json("add", "The demo is on 30 October.")["memory"]["id"]
+    assert memories.search("demo")[0].memory.id == first
+    second = memories.update(first, "The demo is on 31 October.").id
+    assert [each["id"] for each in cli.json("search", "demo")] == [second]
+    cli("delete", second)
+    assert not memories.search("demo")
+
+
+@linux
+def test_the_service_exits_when_idle_and_an_open_agent_starts_another(home):
+    with Mcp(env={"PASSDOWN_IDLE_SECONDS": "1"}) as agent:
+        agent.call("memory_add", text="The demo is on 30 October.")
+        eventually(lambda: not services(home))
+        assert agent.call("memory_search", query="demo")["results"]
+
+
+@linux
+def test_stop_ends_the_service(home, cli):
+    cli("status")
+    assert cli.json("stop") == {"stopped": True}
+    eventually(lambda: not services(home))
+    assert cli.json("stop") == {"stopped": False}
+
+
+@pytest.mark.parametrize(("version", "is_replaced"), [("0.0.1", True), ("99.0.0", False)])
+def test_the_service_yields_only_to_a_newer_client(home, cli, version, is_replaced):
+    before = cli.json("status")["pid"]
+    address = home / "service.json"
+    address.write_text(json.dumps(json.loads(address.read_text()) | {"version": version}))
+    assert (cli.json("status")["pid"] != before) == is_replaced
+
+
+def test_a_profile_with_a_long_path_still_gets_a_socket(tmp_path, cli):
+    home = tmp_path / ("王 Xiao Ming " * 12).strip()
+    cli("add", "The demo is on 30 October.", "--home", home)
+    assert len(cli.json("--home", home, "list")) == 1
+    assert cli.json("stop", "--home", home)["stopped"]
+
+
+def test_the_socket_answers_nobody_without_the_token(home, cli):
+    cli("status")
+    service = LocalService(Profile(home))
+    for changed, status in [
+        ({"Authorization": ""}, 401),
+        ({"Origin": "https://example.com"}, 403),
+        ({}, 200),
+    ]:
+        wire = service.connect(time.monotonic() + 30)
+        assert (
+            wire.request("GET", "/v1/memories", service.headers | changed, b"", time.monotonic() + 30)[0]
+            == status
+        )
+        wire.close()
