@@ -7,12 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.logs.samples import add, put, read
 from tests.tools import REPOSITORY, system_program
 
 MANUAL = (REPOSITORY / "docs/logs.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_manuals_walk_prints_what_it_shows(project, capsys):
     folder = shutil.copytree(REPOSITORY / "examples/team-notes", project / "team-notes")
     script = "".join(re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL)).replace("\\\n", "")
