@@ -16,7 +16,7 @@ from benchmarks import cases
 from benchmarks.cases import Pair, Store
 from passdown.memory import conflicts, relevance
 from passdown.memory.judging import gauge
-from passdown.memory.judging.contrast import Claim, compare
+from passdown.memory.judging.contrast import compare
 from passdown.memory.judging.neighbour import Neighbour
 from passdown.memory.judging.prompts import Prompt, gist
 from passdown.memory.judging.tokens import widened
@@ -29,10 +29,8 @@ from passdown.search.models import Models
 from passdown.search.vectors import Vector
 from passdown.store.base import Entry, Facets
 
-EMBEDDER = "ibm-granite/granite-embedding-97m-multilingual-r2"
-STORES = ("clinic", "data", "game")
 QUIET = 0.87  # The share of needless prompts that get nothing.
-CLASH_ODDS, SAME_ODDS, RELATED_ODDS = 2.2, 3.0, 0.02  # The odds of a yes at which each is taken for one.
+CLASH_ODDS, SAME_ODDS, RELATED_ODDS = 1.8, 3.0, 0.02  # The odds of a yes at which each is taken for one.
 
 Weights = dict[str, float]
 Example = tuple[Signals, bool, float]  # the signals, the answer, and how much it counts
@@ -107,10 +105,10 @@ def comparisons(pairs: Sequence[Pair], embedder: Embedder | None) -> Iterator[tu
     shelf = Shelf([*dict.fromkeys(pair.stored for pair in pairs)], embedder)
     for pair in pairs:
         vector = shelf.embed(pair.new)
-        for each in shelf.near(widened(pair.new), vector, conflicts.CANDIDATES):
-            if each.memory.text != pair.new:
-                relation = pair.relation if each.memory.text == pair.stored else "other"
-                yield compare(Claim(pair.new), vector, each, shelf.gauge), relation
+        found = shelf.near(widened(pair.new), vector, conflicts.CANDIDATES)
+        others = [each for each in found if each.memory.text != pair.new]
+        for each, signals in zip(others, compare(pair.new, vector, others, shelf.gauge), strict=True):
+            yield signals, pair.relation if each.memory.text == pair.stored else "other"
 
 
 def fit_conflicts(sets: Sequence[Sequence[Pair]], embedder: Embedder | None) -> dict[str, Weights]:
@@ -170,7 +168,7 @@ def fit_relevance(stores: Sequence[Store], embedder: Embedder | None) -> dict[st
             for p, fits, answers, needy in whole + large
             if any(answers) or not needy
         ]
-        + [(need_of(p, fits), any(answers), 1 if any(answers) else 0.05) for p, fits, answers, _ in small],
+        + [(need_of(p, fits), any(answers), 1 if any(answers) else 0.06) for p, fits, answers, _ in small],
         1,
     )
     needless = [weigh(need, need_of(prompt, fits)) for prompt, fits, _, needy in whole if not needy]
@@ -182,9 +180,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds judgement/")
     data = parser.parse_args().data
-    pairs = [cases.pairs("a"), cases.pairs("b"), cases.given_pairs(data)]
-    stores = [*map(cases.store, STORES), cases.given_store(data)]
-    default = Remembering(Models(EMBEDDER, "none").embedder(wait=True))
+    pairs = [*map(cases.pairs, cases.TUNING_PAIRS), cases.given_pairs(data)]
+    stores = [*map(cases.store, cases.TUNING_STORES), cases.given_store(data)]
+    default = Remembering(Models("default", "none").embedder(wait=True))
     table = {
         mode: fit_conflicts(pairs, embedder) | fit_relevance(stores, embedder)
         for mode, embedder in (("meaning", default), ("words", None))

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+TUNING_STORES = ("clinic", "data", "game")
+TUNING_PAIRS = ("a", "b")
+
 _FOLDER = Path(__file__).parent
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from passdown.memory.judging import gauge
-from passdown.memory.judging.contrast import LENGTH, Claim, compare
+from passdown.memory.judging.contrast import LENGTH, compare
 from passdown.memory.judging.neighbour import Neighbour
 from passdown.memory.judging.tokens import widened
 from passdown.memory.judging.weights import Signals, score
@@ -37,8 +37,8 @@ def judge(
     """Compare a new fact, whose vector this is, with the current facts nearest to it."""
     if not neighbours:
         return Verdict([], [], [])
-    claim, yardstick = Claim(text), gauge.of(embedder) if embedder else None
-    compared = [(each.memory, compare(claim, vector, each, yardstick)) for each in neighbours]
+    contrasts = compare(text, vector, neighbours, gauge.of(embedder) if embedder else None)
+    compared = [(each.memory, signals) for each, signals in zip(neighbours, contrasts, strict=True)]
     compared.sort(key=lambda pair: score("related", pair[1]), reverse=True)
     related = [(memory, signals) for memory, signals in compared[:_MOST] if score("related", signals) > 0]
     return Verdict(
@@ -50,7 +50,7 @@ def judge(
 
 def restates(text: str, neighbour: Neighbour, embedder: Embedder | None, vector: Vector | None) -> bool:
     """Whether the text says what the neighbour says, in the same or other words."""
-    return _same(compare(Claim(text), vector, neighbour, gauge.of(embedder) if embedder else None))
+    return bool(judge(text, [neighbour], embedder, vector).duplicates)
 
 
 def _clash(signals: Signals) -> bool:

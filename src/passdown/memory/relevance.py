@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 CANDIDATES = 40
 MOST = 5
-_SPREAD = 5  # In log-odds: a fact this far behind the best is not worth its line.
+_FLOOR, _SPREAD = (
+    -5.5,
+    5,
+)  # In log-odds. A fact below the one, or the other behind the best, is not worth a line.
 
 
 def bearing(session: "Session", prompt: str) -> list[Memory]:
@@ -31,4 +34,5 @@ def bearing(session: "Session", prompt: str) -> list[Memory]:
     if score("need", asked.need(fits, scores)) <= 0:
         return []
     best = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)[:MOST]
-    return [neighbours[at].memory for at in best if scores[at] > scores[best[0]] - _SPREAD]
+    least = max(_FLOOR, max(scores) - _SPREAD)
+    return [neighbours[at].memory for at in best if scores[at] > least]

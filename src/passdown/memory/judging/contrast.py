@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from itertools import groupby, takewhile
 
 from passdown.memory.judging.gauge import Gauge
-from passdown.memory.judging.neighbour import Neighbour
+from passdown.memory.judging.neighbour import Neighbour, is_embedded
 from passdown.memory.judging.tokens import Token, is_chinese, tokens
 from passdown.memory.judging.weights import Signals
 from passdown.search.vectors import Vector
 
 LENGTH = 400  # Characters of a statement that are compared.
 
+_ALIKE = 0.8  # Closeness above this tells of a paraphrase, and no longer of a shared subject.
 _RELATIVES = frozenset({"family", "parents", "children", "pets"})  # topics
 # "Ada is our treasurer" gives a post that one person holds. "Ada is on the team" does not.
-_POST = re.compile(r"\bis (?:now )?(?:the|our|my)\b|是(?!一).*[^的。]。?$")
+_POST = re.compile(
+    r"\bis (?:now )?(?:the|our|my)\b|\b(?:owns|maintains|leads|manages)\b|负责|是(?!一).*[^的。]。?$"
+)
 
 _OPENS_WITH_VERB = re.compile(r"(?:i|we|use|always|never|please)\b", re.IGNORECASE)
 
@@ -45,21 +48,22 @@ class Claim:
         self.head = [each.key for each in head if _is_word(each)] if "copula" in self.roles else []
 
 
-def compare(new: Claim, vector: Vector | None, neighbour: Neighbour, gauge: Gauge | None) -> Signals:
-    """How a new statement stands to a stored one: by their words, and by meaning if both have a vector."""
-    contrast = _Contrast(Claim(neighbour.memory.text), new)
-    signs = contrast.likeness() | contrast.disagreement() | contrast.substitution() | contrast.news()
-    signals = {name: float(value) for name, value in signs.items()}
-    if gauge and vector is not None and neighbour.vector is not None and neighbour.vector.any():
-        closeness = float(gauge.closeness(neighbour.vector, vector))
-        signals |= {
-            "closeness": min(closeness, 0.8),
-            "closeness_in_frame": min(closeness, 0.8) * signals["same_frame"],
-            "distance": max(0.45 - closeness, 0) * (1 - signals["same_frame"]),
-            "paraphrase": max(closeness - 0.8, 0) * (not contrast.disagrees),
-            "translation": closeness * signals["other_language"],
-        }
-    return signals
+def compare(
+    text: str, vector: Vector | None, neighbours: Sequence[Neighbour], gauge: Gauge | None
+) -> list[Signals]:
+    """How a new statement stands to each stored one: by their words, and by meaning if both have a vector."""
+    new = Claim(text)
+    closenesses = [
+        float(gauge.closeness(each.vector, vector))
+        if gauge and vector is not None and is_embedded(each.vector)
+        else None
+        for each in neighbours
+    ]
+    nearest = min(max(filter(None, closenesses), default=0), _ALIKE)
+    return [
+        _Contrast(Claim(each.memory.text), new).signals(closeness, nearest)
+        for each, closeness in zip(neighbours, closenesses, strict=True)
+    ]
 
 
 class _Contrast:
@@ -77,6 +81,9 @@ class _Contrast:
         self.both = old.roles & new.roles
 
         self.revalued = _exclusive(old.values, new.values) or _exclusive(old.units, new.units)
+        self.revalued |= (
+            self.same_words and bool(old.units) and old.values != new.values
+        )  # "every (six) hours"
         self.flipped = "negation" in old.roles ^ new.roles
         self.reordered = self.same_words and "comparison" in self.both and old.keys != new.keys
         self.disagrees = self.revalued or self.flipped or self.reordered
@@ -90,7 +97,22 @@ class _Contrast:
             self.other_opening or self.other_label or self.other_person
         )
 
-    def likeness(self) -> Signals:
+    def signals(self, closeness: float | None, nearest: float) -> Signals:
+        signals = {**self._likeness(), **self._disagreement(), **self._substitution(), **self._news()}
+        if closeness is not None:
+            # Another name or number moves a vector far, so closeness says little where the wording is the same.
+            loose = not signals["same_frame"]
+            signals |= {
+                "closeness": min(closeness, _ALIKE),
+                "closeness_in_frame": min(closeness, _ALIKE) * (not loose),
+                "distance": max(0.45 - closeness, 0) * loose,
+                "behind_nearest": min(max(nearest - closeness, 0), 0.3) * loose,
+                "paraphrase": max(closeness - _ALIKE, 0) * (not self.disagrees and not signals["same_head"]),
+                "translation": closeness * signals["other_language"],
+            }
+        return signals
+
+    def _likeness(self) -> Signals:
         old, new = self.old, self.new
         return {
             "overlap": self.overlap,
@@ -112,7 +134,7 @@ class _Contrast:
             "other_time": "earlier" in old.roles and "earlier" not in new.roles,
         }
 
-    def disagreement(self) -> Signals:
+    def _disagreement(self) -> Signals:
         revalued, flipped = (self.same_subject and each for each in (self.revalued, self.flipped))
         # Across languages, words that the glossary lacks look like differences though they may be none.
         known = self.old.chinese != self.new.chinese and not (_known(self.dropped) and _known(self.added))
@@ -127,7 +149,7 @@ class _Contrast:
             "reordered": self.reordered,
         }
 
-    def substitution(self) -> Signals:
+    def _substitution(self) -> Signals:
         """Where one word stands in for another, as "Leeds" for "York", and whether both could hold at once."""
         old, new = self.old, self.new
         many = bool(self.both & {"many", "negation"}) and "sole" not in self.both
@@ -139,25 +161,31 @@ class _Contrast:
             and not (self.disagrees or many or self.other_person)
         )
         slot = one and max(_size(self.dropped), _size(self.added)) <= 2
+        holder = places == 1 and self.other_opening and old.gives_post and new.gives_post
+        holder &= bool(self.shared) and not self.disagrees and _size(self.dropped + self.added) <= 4
         at_end = one and all(each.keys[-1] not in self.shared for each in (old, new))
         topics = [{topic for each in words for topic in each.topics} for words in (self.dropped, self.added)]
         alike = bool(topics[0] & topics[1]) or not (topics[0] or topics[1])
         return {
-            "other_subject": self.other_opening and "change" not in new.roles,
+            "other_subject": self.other_opening and not holder and "change" not in new.roles,
             "other_head": bool(old.head and new.head) and _exclusive(set(old.head), set(new.head)),
             "two_swaps": self.swapped and (places > 1 or self.disagrees) and "change" not in new.roles,
-            "one_of_many": many and self.swapped and not self.disagrees and "change" not in new.roles,
-            "same_frame": (slot and self.overlap >= 0.5) or self.same_words,
+            "one_of_many": many
+            and not holder
+            and self.swapped
+            and not self.disagrees
+            and "change" not in new.roles,
+            "same_frame": (slot and self.overlap >= 0.5) or holder or self.same_words,
             "slot_swapped": slot and not self.other_opening,
             "end_swapped": at_end and slot,
             "like_swapped": slot and alike and not self.other_opening,
             "kin_swapped": slot and bool(topics[0] & topics[1]),
             "sole_swapped": one and "sole" in self.both and not self.other_opening,
             "same_head": one and bool(old.head) and old.head == new.head,
-            "holder_swapped": slot and self.other_opening and old.gives_post and new.gives_post,
+            "holder_swapped": holder,
         }
 
-    def news(self) -> Signals:
+    def _news(self) -> Signals:
         """Whether the new statement says that something has changed."""
         change = "change" in self.new.roles
         return {
@@ -194,11 +222,10 @@ def _places(claim: Claim, shared: set[str]) -> int:
 
 
 def _label(found: Sequence[Token]) -> str:
-    """A value that says which thing is meant, as in "node 2 has 64 GB": it is early, and another follows."""
+    """A number that says which thing is meant, as in "node 2 has 64 GB" and "port 80 is open"."""
     values = [at for at, each in enumerate(found) if "value" in each.roles]
-    if len(values) < 2 or values[0] > 2 or found[values[0]].key.startswith("@"):
+    if not values or values[0] > 2 or found[values[0]].key.startswith("@"):
         return ""
-    between = found[values[0] : values[1]]
-    return (
-        between[0].key if any(_is_word(each) or each.roles & {"copula", "many"} for each in between) else ""
-    )
+    label, *said = found[values[0] : values[1] if len(values) > 1 else values[0] + 2]
+    has_verb = any("copula" in each.roles or "many" in each.roles for each in said)
+    return label.key if has_verb or (len(values) > 1 and any(map(_is_word, said))) else ""

@@ -1,6 +1,6 @@
 """A stored fact as the decisions receive it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from passdown.record import Memory
 from passdown.search.index import Match
@@ -13,3 +13,8 @@ class Neighbour(NamedTuple):
     memory: Memory
     match: Match
     vector: Vector | None = None
+
+
+def is_embedded(vector: Vector | None) -> TypeGuard[Vector]:
+    """The index gives a row of zeros for a fact that is still waiting for its vector."""
+    return vector is not None and bool(vector.any())
