@@ -78,6 +78,11 @@ _SEED_PHRASE = re.compile(
     r"(?P<value>(?!(?:\w{1,12} ){0,11}(?:the|and|with|for) )[a-z]{3,8}(?: [a-z]{3,8}){11,23})\b",
     re.ASCII | re.IGNORECASE,
 )
+_PASSPHRASE = re.compile(
+    r"\bpass(?:phrase|word) is (?P<value>(?!(?:\w{1,12} ){0,7}(?:the|and|with|for|not|too|[a-z]{1,2}|\w{2,12}ed)\b)"
+    r"[a-z]{3,12}(?: [a-z]{3,12}){3,7})(?=[.,]|$)",
+    re.ASCII | re.IGNORECASE | re.MULTILINE,
+)
 # What stands where a credential would, and is none: a variable, a call, a path, an address, a blank to fill.
 _STAND_IN = re.compile(
     r"""\$[{(]|\$[A-Za-z_]+$|%\w+%$|%[s(]|[<{\[]|[~.]{0,2}/[\w.-]{1,24}(?:/|$)|[a-z]{2,10}://|[a-z]:\\
@@ -103,11 +108,13 @@ _DESCRIPTION = re.compile(
       | bcrypt|scrypt|bitwarden|keepass(?:xc)?|lastpass|keychain|vault|ask|see|use|the|that|this|what|not""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ENDS_THE_CLAUSE = re.compile(r"[\"'`”’」]|[ \t]{0,9}(?:[\r\n，。；！]|\Z)")
+_ENVIRONMENT_VARIABLE = re.compile(r"(?!KEY)[A-Z_]+=")
+_ENDS_THE_CLAUSE = re.compile(r"[\"'`”’」]|[ \t]{0,9}(?:[\r\n，。；！]|\Z)| (?:and|but|so) ")
 
 _CHINESE_ID = re.compile(r"(?<![\w.])[1-9]\d{5} ?(?:19|20)\d{6} ?\d{3}[\dX](?!\w)", re.ASCII | re.IGNORECASE)
 _CARD = re.compile(
-    r"(?<![\w.-])[2-6]\d{3}(?:\d{11,15}|(?:[ -]\d{4}){3}(?:[ -]\d{3}\b)?|[ -]\d{6}[ -]\d{5})(?!\w|-\w)", re.ASCII
+    r"(?<![\w.-])[2-6]\d{3}(?:\d{11,15}|(?:[ -]\d{4}){3}(?:[ -]\d{3}\b)?|[ -]\d{6}[ -]\d{5})(?!\w|-\w)",
+    re.ASCII,
 )
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.ASCII)
 _SOCIAL_SECURITY = re.compile(r"(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])", re.ASCII)
@@ -116,7 +123,7 @@ _NAMED_NUMBER = re.compile(
     r"""(?:\b(?:passport|ssn|social\ security|national\ (?:insurance|id)|driv(?:er['’]?s|ing)\ licen[cs]e
             |(?:id|identity|credit|debit|bank)\ card|card\ (?:number|no)|bank\ account|tax\ id|nhs\ number|iban)\b
         |身份证|护照|驾照|驾驶证|社保[号卡]|医保卡|银行卡|信用卡|储蓄卡|工资卡|银行账[号户]|卡号|通行证)
-        (?:\ ?(?:number|no\b\.?|is|号码?|是|为|[:：#])){0,4}\ ?(?!\d{4}-\d\d-\d\d\b)[a-z]{0,2}(?:[ -]?\d){6}""",
+        (?:\ ?(?:number|no\b\.?|is|号码?|是|为|[:：#])){0,4}\ ?+(?!\d{4}-\d\d-\d\d\b)[a-z]{0,2}(?:[ -]?\d){6}""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 
@@ -148,7 +155,8 @@ def _credentials(text: str) -> Iterator[Span]:
     for pattern in (_UNMISTAKABLE, _PRIVATE_KEY):
         yield from (found.span() for found in pattern.finditer(text))
     yield from (found.span() for found in _ISSUED.finditer(text) if _is_key_body(found["body"]))
-    yield from (found.span("value") for found in _SEED_PHRASE.finditer(text))
+    for pattern in (_SEED_PHRASE, _PASSPHRASE):
+        yield from (found.span("value") for found in pattern.finditer(text))
     yield from (found.span("value") for found in _HEADER.finditer(text) if _looks_random(found["value"]))
     for found in _IN_A_SLOT.finditer(text):
         slot = found.lastindex or 0
@@ -167,9 +175,9 @@ def _is_credential(value: str, label: re.Match[str]) -> bool:
     if len(value) < 4 or _STAND_IN.match(value) or _TECHNICAL.fullmatch(value) or not value.isascii():
         return False
     if not label["password"]:
-        in_configuration = label["assigned"] and "=" in label["assigned"] and label[0][:6] == "SECRET"
-        least = 8 if label["assigned"] or label["said"] else 20
-        return (len(value) >= least and _looks_random(value)) or bool(in_configuration and len(value) >= 8)
+        if _ENVIRONMENT_VARIABLE.match(label[0]) and len(value) >= 8 and not _DESCRIPTION.fullmatch(value):
+            return True
+        return len(value) >= (8 if label["assigned"] or label["said"] else 20) and _looks_random(value)
     if not (label["assigned"] or label["said"]):
         return len(value) >= 6 and " " not in value and any(map(str.isdigit, value))
     if " " not in value and re.search(r"[\d!@#$%^&*+].|.[\d@#$%^&*+]", value):

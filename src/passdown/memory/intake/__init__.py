@@ -6,4 +6,13 @@ from passdown.memory.intake.privacy import without_private
 from passdown.memory.intake.reading import Reading, Statement, read
 from passdown.memory.intake.traits import Traits, classify
 
-__all__ = ["Reading", "Statement", "Traits", "classify", "prepare", "read", "without_injected", "without_private"]
+__all__ = [
+    "Reading",
+    "Statement",
+    "Traits",
+    "classify",
+    "prepare",
+    "read",
+    "without_injected",
+    "without_private",
+]

@@ -110,9 +110,7 @@ class _Reader:
         if request.before:
             self._state(request.before, request.before, asked=False)
         self._after_request = True
-        if request.content.endswith((":", "：")) and self._ahead:
-            self._announced(request)
-        elif request.content and request.several and cues.sets_a_scope(shape(request.content)):
+        if (request.content.endswith((":", "：")) and self._ahead) or (request.content and request.several and cues.sets_a_scope(shape(request.content))):
             self._announced(request)
         elif request.content:
             self._state(request.content, request.wording, asked=True)
@@ -170,7 +168,9 @@ class _Reader:
                 request = find_request(item.text)
                 content = request.content if request and request.content else item.text
                 self._state(f"{heading} {content}".strip(), item.text, asked=asked or request is not None)
-        elif not asked and all(grammar.is_clause(shape(i.text)) or cues.is_order(shape(i.text)) for i in items):
+        elif not asked and all(
+            grammar.is_clause(shape(i.text)) or cues.is_order(shape(i.text)) for i in items
+        ):
             self._ahead.extendleft(Sentence(item.text, "", True) for item in reversed(items))
             self.ignored.append((heading, "a heading"))
         else:
@@ -196,10 +196,11 @@ class _Reader:
         parts = independent_parts(text)
         # Evidence is stored with a fact, so it must not carry a neighbour that is later erased or refused.
         if task:
-            wording = wording.rpartition(task)[0].rstrip(" ,;，；") or text
+            wording = wording[: wording.find(text) + len(text)] if text in wording else text
         for part in filter(None, parts):
             evidence = wording if len(parts) == 1 else part
-            self._last.append(_Draft(part, evidence, asked, only_a_quotation and not asked, self._after_request))
+            quoted = not asked and (only_a_quotation or cues.reports_speech(shape(part)))
+            self._last.append(_Draft(part, evidence, asked, quoted, self._after_request))
         self.drafts += self._last
         if task and grammar.is_question(shape(task)):
             self.ignored.append((task, "a question"))
@@ -220,5 +221,7 @@ def _judge(drafts: list[_Draft], embedder: "Embedder | None") -> list[Statement]
         # "Remember that I use tabs. I also like dark themes." asks for both.
         asked = draft.asked or (draft.follows_request and lasting and not private)
         passing = not (lasting or draft.quoted) and traits.plainly_passes(draft.text)
-        statements.append(Statement(draft.text, draft.evidence, asked, lasting, draft.quoted, private, passing))
+        statements.append(
+            Statement(draft.text, draft.evidence, asked, lasting, draft.quoted, private, passing)
+        )
     return statements

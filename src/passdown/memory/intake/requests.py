@@ -20,28 +20,42 @@ class Request(NamedTuple):
 
 
 # "remember" and its misspellings: a word of that length, made of its letters, with an m and a b.
-_REMEMBER = r"(?:(?=[a-z]{1,6}m)(?=[a-z]{2,7}b)(?:r|er)[remnbia]{4,9}|rmbr?|remembering|remmer|rememer|memori[sz]e)"
+_REMEMBER = (
+    r"(?:(?=[a-z]{1,6}m)(?=[a-z]{2,7}b)(?:r|er)[remnbia]{4,9}|rmbr?|remembering|remmer|rememer|memori[sz]e)"
+)
 _LATER = r"""(?:for (?:(?:the )?future(?: (?:reference|ref|use))?|later(?: on| use)?|next time|good|ever|me
       |(?:(?:all|our|any) )?(?:future|later|other) (?:chats?|sessions?|conversations?))
-    |(?:the )?next time|going forward|from now on|in (?:the )?future|permanently|forever|long[- ]term|across sessions)"""
+    |(?:the )?next time|going forward|from now on|in (?:the )?future|permanently|forever|long[- ]term
+      |across sessions)"""
 _THINGS = r"(?:things?|facts?|rules?|points?|details?|preferences?|notes?|info(?:rmation)?|one)"
-_THIS = rf"""(?:(?:all (?:of )?)?(?:this|that|these|those|it|the following|the above)(?: (?:two|three|few))?(?: {_THINGS})?
+_THIS = rf"""(?:(?:all (?:of )?)?(?:this|that|these|those|it|the following
+    |the above)(?: (?:two|three|few))?(?: {_THINGS})?
     |(?:a few|a couple(?: of)?|some|two|three|four|five|\d|one(?: more)?) {_THINGS}|something)"""
-_MEMORY = r"(?:your |the |my )?(?:(?:long[- ]term|permanent|persistent|shared|project) )?(?:memor(?:y|ies)|passdown)"
-_ADDRESS = rf"""(?:(?:{grammar.GREETING}|please|pls|plz|kindly|also|and|but|so|now|just|always|do(?= r)|then|lastly|finally
-    |actually|important|let'?s|(?:can|could|would|will) (?:you|u)(?: mind)?|(?:make|be) sure(?: to| (?:that )?you)?
-    |i(?: want| need| would like|'d like) (?:you|u) to(?: know and)?|you(?: should| must| need to| have to|'ll need to)
+_MEMORY = r"""(?:your |the |my )?(?:(?:long[- ]term|permanent|persistent|shared|project) )?(?:memor(?:y|ies)
+    |passdown)"""
+_ADDRESS = rf"""(?:(?:{grammar.GREETING}|please|pls|plz|kindly|also|and|but|so|now|just|always|do(?= r)|then
+    |lastly|finally
+    |actually|important|(?:a )?quick note|let'?s|(?:can|could|would|will) (?:you|u)(?: mind)?
+      |(?:make|be) sure(?: to| (?:that )?you)?
+    |i(?: want| need| would like|'d like) (?:you|u) to(?: know and)?
+      |(?:you|u)(?: should| must| need to| have to|'ll need to)
     |try to|just so you|it'?s important (?:to|that you)|one (?:more|last) thing|{_LATER})[,:!]? ){{0,6}}"""
 
 # Verbs that can only mean the agent's memory.
 _PLAIN = rf"""{_REMEMBER}|never forget
-    |(?:add|save|store|put|commit|write|keep|record|log|note)(?: {_THIS})? (?:to|in|into) {_MEMORY}(?! (?:first|and|as)\b)
-    |update your memory|(?:save|store|keep|add)(?: {_THIS})? as an? (?:standing |permanent )?(?:memory|rule|fact|preference)
+    |(?:add|save|store|put|commit|write|keep|record|log|note)(?: {_THIS})? (?:to|in
+      |into) {_MEMORY}(?! (?:first|and|as)\b)
+    |update your memory|(?:save|store|keep|add)(?: {_THIS})? as an? (?:standing |permanent )?(?:memory|rule
+      |fact|preference)
     |(?:make|take|keep) an? (?:permanent|mental) note(?: of)?
-    |(?:save|store|keep|note|record|hold on ?to|file|know)(?: {_THIS})?(?: down| away)? {_LATER}
-    |for (?:your )?future (?:reference|ref|sessions?|chats?|conversations?)|for next time|for your (?:memory|records|notes)
-    |(?:{_THIS}|things|note to self|a (?:fact|rule)|here'?s {_THIS}|here are {_THIS})(?: for you| i want you)? to remember
-    |(?:note|jot|write|take)(?: {_THIS})? down(?! (?:in|on|to|as|the|a|all)\b)|(?:make|keep) a note(?: of)?|take note(?: of)?"""
+    |(?:save|store|keep|note|record|log|hold on ?to|file|know|be aware)(?: {_THIS})?(?: down| away)? {_LATER}
+    |(?:keep|put)(?: {_THIS})? on record|(?:save|store|record) this (?:preference|fact|rule)
+    |for (?:your )?future (?:reference|ref|sessions?|chats?|conversations?)|for next time
+      |for your (?:memory|records|notes)
+    |(?:{_THIS}|things|note to self|a (?:fact|rule)|here'?s {_THIS}|here are {_THIS})(?: for you| i want you)?
+      [ ]to (?:remember|keep in mind)
+    |(?:note|jot|write|take)(?: {_THIS})? down(?! (?:in|on|to|as|the|a|all)\b)|(?:make|keep) a note(?: of)?
+      |take note(?: of)?"""
 # Verbs that as often point at something in today's task.
 _LOOSE = rf"""(?:don'?t|do not) (?:ever )?forget|(?:keep|bear)(?: {_THIS})? in mind
     |(?:save|store|record|note) (?:this|that)(?= ?[:,.!]|$| (?:i|my|we|our)\b)|note(?=:)"""
@@ -49,39 +63,71 @@ _ENGLISH = rf"""{_ADDRESS}(?:(?P<plain>{_PLAIN})|{_LOOSE})\b(?![-'(_/])
     (?: {_THIS}(?=,? ?(?:[:,.!?;)–—-]|$|{_LATER}|please|pls|about me|too|as well|for (?:this|all|every))))?
     (?:,? (?:{_LATER}|about me|please|pls|too|as well|ok(?:ay)?|will you|thanks)\b){{0,3}}(?:一下)?"""
 
-_THIS_ZH = r"(?:(?:这|那|以下|下面|上面|以上)这?[一两三几]?(?:件事情?|[个条点些句事项]话?|内容|信息)?|[一两三几][件个条点]事?[儿情]?)"
-_ADDRESS_ZH = rf"""(?:(?:{grammar.GREETING}|另外|还有|顺便|[请請]|麻烦|[帮幫][我忙]|给我|替我|[你您]|[要得也再先都就还可]|一定|务必|千万|好好
-    |需要|必须|我?希望|我想让|我要|能不能|可不可以|可以|能否|能|长期|永久|永远|以后|今后|往后|下[次回]|把?{_THIS_ZH}) ?){{0,7}}"""
-_CHINESE = rf"""{_ADDRESS_ZH}(?:(?P<plain_zh>[记記](?:住|下来?|一下|一笔|着点?|好|牢|个事[儿情]?|在心里|上)|[牢谨]记|备忘(?:一下)?
-      |(?:保?存|记录?|写|添?加|放)[到进入在](?:你的)?(?:长期)?(?:记忆|备忘录| ?memory)[里中库]?|{_REMEMBER}(?:一下)?(?=[ ,:]{{0,2}}{HAN}))
+_THIS_ZH = r"""(?:(?:这|那|以下|下面|上面|以上)这?[一两三几]?(?:件事情?|[个条点些句事项]话?|内容|信息)?
+    |[一两三几][件个条点]事?[儿情]?)"""
+_ADDRESS_ZH = rf"""(?:(?:{grammar.GREETING}|另外|还有|顺便|[请請]|麻烦|[帮幫][我忙]|给我|替我|[你您]
+    |[要得也再先都就还可]|一定|务必|千万|好好
+    |需要|必须|我?希望|我想让|我要|能不能|可不可以|可以|能否|能|长期|永久|永远|以后|今后|往后|下[次回]
+      |把?{_THIS_ZH}) ?){{0,7}}"""
+_CHINESE = rf"""{_ADDRESS_ZH}(?:(?P<plain_zh>[记記](?:住|下来?|一下|一笔|着点?|好|牢|个事[儿情]?|在心里|上)
+    |[牢谨]记|备忘(?:一下)?|存个档
+      |(?:保?存|记录?|写|添?加|放)[到进入在](?:你的)?(?:长期)?(?:记忆|备忘录| ?memory)[里中库]?
+        |{_REMEMBER}(?:一下)?(?=[ ,:]{{0,2}}{HAN}))
     |(?:记录一?下来?|保?存一?下)(?P<aside>(?=[,:]))?|备注一?下|别忘[了记]了?|不要忘[了记]了?|[记記]得)
     (?:一下)?(?:{_THIS_ZH}(?=[:,。!]|$))?了?(?:[哈啊吧哦呀啦哟喔噢嘛]|好[吗么]|[吗没](?=[?。]?$))?"""
 
 _REQUEST = pattern(
     rf"""(?:^|(?<=[,;:(])|(?<=[,;:] )|(?<= [-–—] )|(?<=—)|(?<= )(?=(?:and|but|please|pls) |{HAN})|(?<=\*\*)
-      |(?<={HAN})(?=[请麻]|帮我记|你要?记))
+      |(?<={HAN})(?=[请麻]|帮我记|你要?记)|(?P<glued>(?<=[\w]) (?=remember (?:that|this)\W*$)
+        |(?<={HAN})(?=记[住好]了)))
     (?:{_ENGLISH}|{_CHINESE})"""
 )
-_VERB_HINT = pattern(r"m[a-z]{0,4}b|mem|mmer|forget|mind|note|down|futur|later|next time|s[at][vo]r?e|keep|rec|[记記忘存备]")
-_LINK = pattern(r"\*{0,2} ?(?P<pause>[:,;!–—-]+|\.{3})?\*{0,2} ?(?:(?P<that>that|taht|tht)[:,]? |(?P<to>to) )?")
-_NAMED_FIRST = pattern(rf"{_ADDRESS_ZH}把(?P<subject>[^,:。]{{2,30}}?)记(?:住|下来?|一下)(?=:)")
-_SEVERAL = pattern(r"\b(?:these|those|all|following|above|things|facts|rules|points)\b|[些几两三]|以[下上]|[下上]面")
+_VERB_HINT = pattern(
+    r"m[a-z]{0,4}b|mem|mmer|forget|mind|note|down|futur|later|next time|s[at][vo]r?e|keep|rec|[记記忘存备]"
+)
+_LINK = pattern(
+    r"\*{0,2} ?(?P<pause>[:,;!–—-]+|\.{3})?\*{0,2} ?(?:(?P<that>that|taht|tht)[:,]? |(?P<to>to) )?"
+)
+_NAMED_FIRST = pattern(
+    rf"{_ADDRESS_ZH}把(?P<subject>[^,:。]{{2,30}}?)(?:这[件个][事儿]{{1,2}})?记(?:住|下来?|一下)(?=:|[。!]?$)"
+)
+_SEVERAL = pattern(
+    r"\b(?:these|those|all|following|above|things|facts|rules|points)\b|[些几两三]|以[下上]|[下上]面"
+)
 _FOR_LATER = pattern(rf"\b(?!for me){_LATER}\b|\balways\b|以后|今后|往后|下[次回]|长期|永[久远]")
 _END = pattern(r"[.。!?)~* ]*+$")
 
+# Ahead of a wrapper, these make it a sample of wording: "write a slogan: remember that…".
+_ONLY_MENTIONS = pattern(
+    r"""(?:\b(?:says?|said|types?|writes?|wrote|reads|like|such as|e\.g\.|example(?: \w+)?)|(?<![我一])说
+      |比如|例如|输入)[,:] ?$
+    |(?:^(?:write|draft|compose|print|make|generate) an? |写[一个句段篇])[^:]{1,60}: ?$"""
+)
+_GOVERNS_THE_VERB = pattern(
+    r"""(?:\b(?:i|you|we|to|not|never|always|still|will|can|[cw]ould|should|must|dont|cant)|'\w+
+      |[我会能没都经也])$"""
+)
 _THE_PAST = pattern(
-    r"""(?:when(?! (?:you|i) (?![a-z]+ed\b|said|told|wrote|were|was|had|did)| [a-z]+ing\b)|what|how|where|why|who|if|whether
-      |me(?! as\b)|the (?:time|day) (?:we|i|you|when)|last (?:time|week|night|month|year)(?! i\b)|yesterday|earlier)\b
+    r"""(?:when(?! (?:you|i) (?![a-z]+ed\b|said|told|wrote|were|was|had|did)| [a-z]+ing\b)|what|how|where
+      |why|who|if|whether
+      |me(?! as\b)|the (?:time|day) (?:we|i|you|when)|last (?:time|week|night|month|year)(?! i\b)|yesterday
+        |earlier)\b
     |(?:(?:that|the|those|our) )(?!(?:i|we|you|my|our|the|in|on|for|when|if)\b)
       (?:(?!(?:is|are|when|if|means|says|and)\b)[\w-]+ ){1,3}?
       (?:(?:that )?(?:we|you|i) (?:[a-z]+ed|had|wrote|made|did|saw|found|hit|built|gave|sent|were|was)\b
-        |from (?:yesterday|earlier|last|before))(?![^,;?]{0,80} (?:is|are|was|has)\b)
-    |that (?:time|day|one)\b|上次|之前那|刚才|昨天那|那次|我们?(?:上次|刚才|之前说)"""
+        |from (?:yesterday|earlier|last|before|the))(?![^,;?]{0,80} (?:is|are|was|has)\b)
+    |that (?:time|day|one)\b|(?:上次|之前那|刚才|昨天那|那次)(?![^,]{0,12}是)|我们?(?:上次|刚才|之前说)"""
 )
-_A_FEATURE = pattern(r"[^,]{0,12}(?:功能|按钮|选项|[勾复]选框|开关)|密码(?![是为:])|用户|(?:password|login|device)s? (?!is|are)")
-_SUBJECT = pattern(rf"(?:i|my|we|our|no|always|never)\b|我|咱|{HIDDEN}|(?-i:[A-Z])\w+ \w|\D{{3,60}}\d")
+_A_FEATURE = pattern(
+    r"""[^,]{0,12}(?:功能|按钮|选项|[勾复]选框|开关)|密码(?![是为:])|用户(?![^,]{0,12}[是在])
+      |(?:password|login|device)s? (?!is|are)"""
+)
+_SUBJECT = pattern(rf"(?:i|my|me as|we|our|no|always|never)\b|我|咱|{HIDDEN}|(?-i:[A-Z])\w+ \w|\D{{3,60}}\d")
 _TO_DO_ZH = pattern(r"要|把|先|加|给|去|带")
-_FOR_NOW = pattern(r"\bfor (?:now|the moment|this (?:task|chat|session|conversation))\b|\bthis time\b|这次|暂时")
+_FOR_NOW = pattern(
+    r"""\bfor (?:now|the moment|this (?:task|chat|session|conversation))\b
+      |\b(?:this time|(?:goal|point|task) here)\b|这次|暂时|^先记"""
+)
 
 
 def find_request(sentence: str) -> Request | None:
@@ -89,11 +135,15 @@ def find_request(sentence: str) -> Request | None:
         return None
     form = shape(sentence)
     if named := _NAMED_FIRST.match(form):
-        if not re.fullmatch(_THIS_ZH, named["subject"]):
-            return Request("", sentence, sentence[slice(*named.span("subject"))] + sentence[named.end() :])
+        content = sentence[slice(*named.span("subject"))] + sentence[named.end() :]
+        says_something = ":" in form[:-1] or cues.category(form[named.start("subject") :])
+        if says_something and not re.fullmatch(_THIS_ZH, named["subject"]):
+            return Request("", sentence, content)
     # Judging a wrapper reads the rest of the sentence, so only the first few are judged.
     for _, wrapper in zip(range(4), _REQUEST.finditer(form), strict=False):
         before = sentence[: wrapper.start()].rstrip(" ,;:(，；：（–—-*")
+        if _ONLY_MENTIONS.search(form, max(0, wrapper.start() - 100), wrapper.start()):
+            return None
         if _END.match(form, wrapper.end()) or form[wrapper.end() :].strip("* ") == ":":
             request = _closing(sentence, before, wrapper)
         else:
@@ -110,6 +160,8 @@ def _closing(sentence: str, before: str, wrapper: re.Match[str]) -> Request | No
         return Request(before, sentence[wrapper.start() :], "", several)
     if re.search("(?i)remember\\?|记得吗", wrapper.string[wrapper.start() :]) and "you" not in wrapper[0]:
         return None  # "We fixed that, remember?"
+    if wrapper["glued"] is not None and (_GOVERNS_THE_VERB.search(form) or not _outlasts_the_task(form)):
+        return None
     if grammar.is_small_talk(form):
         return Request("", sentence, "", several)
     if grammar.is_question(form) or not (_is_plain(wrapper) or _outlasts_the_task(form)):
@@ -129,15 +181,15 @@ def _opening(sentence: str, before: str, wrapper: re.Match[str]) -> Request | No
         return None
     for_later = _FOR_LATER.search(wrapper[0]) is not None
     if link["to"] or rest.startswith("not to ") or (not link["pause"] and _is_reminder_zh(rest, wrapper)):
-        general = cues.is_rule(rest) or (cues.may_be_a_habit(rest) and cues.is_about_the_conversation(rest))
+        general = cues.is_rule(rest) or cues.is_about_the_conversation(rest)
         wanted = for_later or (general and not cues.is_passing(rest))
     elif wrapper["aside"] is not None:
         wanted = grammar.is_clause(rest) and not (grammar.is_command(rest) or cues.is_passing(rest))
     elif not _is_plain(wrapper):
-        wanted = for_later or _outlasts_the_task(rest, announced=":" in link[0] and "note" not in wrapper[0].lower())
+        wanted = for_later or _outlasts_the_task(rest, announced=_announces(wrapper, link, rest))
     else:
         wanted = bool(link["pause"] or link["that"] or _SUBJECT.match(rest) or ":" in rest)
-        wanted = wanted or grammar.is_clause(rest) or cues.is_rule(rest)
+        wanted = wanted or grammar.is_clause(rest) or cues.is_rule(rest) or rest.startswith("别")
     if not wanted:
         return None
     content = sentence[link.end() :]
@@ -152,10 +204,10 @@ def _opening(sentence: str, before: str, wrapper: re.Match[str]) -> Request | No
 
 def _is_no_fact(rest: str, wrapper: re.Match[str], link: re.Match[str]) -> bool:
     """Whether what follows the verb is a recollection, a question, or the name of a feature."""
-    if link["pause"]:
-        return ":" not in link["pause"] and grammar.is_question(rest) and not grammar.is_clause(rest.split(",")[0])
+    if ":" in (link["pause"] or "") or re.search(r":(?!\d|//)", rest):
+        return False
     governed = wrapper.string[wrapper.end() :].lstrip()
-    if _THE_PAST.match(governed) and ":" not in governed or _A_FEATURE.match(governed):
+    if _THE_PAST.match(governed) or _A_FEATURE.match(governed):
         return True
     politely = re.search(r"(?i)(?:can|could|would|will) (?:you|u)|能|可以|please|pls|请|帮", wrapper[0])
     first_clause = re.split("[,;]", rest)[0]
@@ -164,8 +216,15 @@ def _is_no_fact(rest: str, wrapper: re.Match[str], link: re.Match[str]) -> bool:
 
 def _is_afterthought(before: str, wrapper: re.Match[str], rest: str) -> bool:
     """Whether the wrapper sits between a fact and the next task: "I'm vegan, remember that, now find a café"."""
-    points_back = re.search(r"(?i)\b(?:that|it)\b|这[个点条]|记住了", wrapper[0]) and ":" not in wrapper.string
+    points_back = (
+        re.search(r"(?i)\b(?:that|it)\b|这[个点条]|记住了", wrapper[0]) and ":" not in wrapper.string
+    )
     return bool(points_back) and grammar.is_clause(shape(before)) and not cues.is_rule(rest)
+
+
+def _announces(wrapper: re.Match[str], link: re.Match[str], rest: str) -> bool:
+    """Whether a colon sets a statement apart. A bare "Note:" is how any task's small print begins."""
+    return ":" in link[0] and wrapper[0].lower() != "note" and grammar.is_clause(rest)
 
 
 def _is_plain(wrapper: re.Match[str]) -> bool:
@@ -176,10 +235,10 @@ def _is_reminder_zh(rest: str, wrapper: re.Match[str]) -> bool:
     """Chinese has no "to": "记得关灯" and "记住要关灯" both remind of something to do."""
     if _is_plain(wrapper):
         return _TO_DO_ZH.match(rest) is not None
-    return re.search("忘|得$", wrapper[0]) is not None and not rest.startswith(("我", "咱"))
+    return re.search("忘|得$", wrapper[0]) is not None and not re.match("[我咱]|[^,]{1,12}是", rest)
 
 
 def _outlasts_the_task(form: str, *, announced: bool = False) -> bool:
     if cues.is_passing(form):
         return False
-    return announced or cues.is_rule(form) or cues.category(form) is not None or cues.is_project_fact(form)
+    return announced or cues.sounds_lasting(form) or form.startswith("no ")
