@@ -35,6 +35,7 @@ _EVENTS = {
 }
 # The promise is 5 s at the start and 2 s otherwise. The rest is for starting and ending Python.
 _START_SECONDS, _SECONDS = 4.5, 1.6
+_LATE, _LATE_SECONDS = "passdown_late", 60.0  # Marks an event that is passed on, with no host waiting.
 _PLAIN_TEXT_HOSTS = ("kimi", "opencode", "openclaw")
 # How Claude Code opens a prompt that no person typed.
 _REPORTS = (
@@ -56,11 +57,15 @@ class _Turn:
         self.event: Json = {}
         self.kind = ""
         self.server = ""
+        self.found_no_service = False
         self.text = ""
         self.fault: Exception | None = None
 
     def seconds_left(self) -> float:
-        return self.began + (_START_SECONDS if self.kind == "start" else _SECONDS) - time.monotonic()
+        seconds = (
+            _LATE_SECONDS if _LATE in self.event else _START_SECONDS if self.kind == "start" else _SECONDS
+        )
+        return self.began + seconds - time.monotonic()
 
     def field(self, name: str) -> str:
         value = self.event.get(name)
@@ -76,6 +81,7 @@ class _Turn:
             if self.kind and not is_paused(self.profile, folder) and (request := self._request()):
                 with Connection(self.profile, folder, self.host) as connection:
                     self.server = connection.url
+                    self.found_no_service = not (connection.url or connection.running())
                     patience = max(0.01, self.seconds_left() - 0.05)
                     self.text = connection.call("POST", "/v1/hooks", request, timeout=patience)["text"]
         except Exception as fault:  # The process boundary.
@@ -94,17 +100,26 @@ class _Turn:
             return None  # A subagent's own turns are neither the user's words nor this conversation.
         text = self.field("prompt") if self.kind == "prompt" else ""
         if self.kind == "answer":
-            text = self.field("last_assistant_message") or self.field("prompt_response")
-            if not (capture and text):
+            text = self._answer() if capture else ""
+            if not text:
                 return None
+        conversation = "/".join(filter(None, (self.field("session_id"), self.field("agent_id"))))
         return {
             "event": self.kind,
-            "conversation": self.field("session_id")[: limits.LABEL],
+            "conversation": conversation[: limits.LABEL],
             "text": text[: limits.TEXT].encode(errors="replace").decode(),
             "capture": capture,
             "from_user": not text.lstrip().startswith(_REPORTS),
             "subagent": subagent,
+            "late": _LATE in self.event,
         }
+
+    def _answer(self) -> str:
+        if text := self.field("last_assistant_message") or self.field("prompt_response"):
+            return text
+        from passdown.client.kimi_transcript import last_answer
+
+        return last_answer(self.field("session_id")) if self.host == "kimi" else ""
 
 
 def main(arguments: list[str]) -> int:
@@ -118,6 +133,12 @@ def main(arguments: list[str]) -> int:
         fault = _lateness(turn) if worker.is_alive() else turn.fault
         if fault:
             turn.profile.log_fault(f"hook {turn.host} {turn.kind}: {describe(fault)}")
+        if _LATE in turn.event:
+            return 0
+        if turn.found_no_service and turn.kind != "start" and isinstance(fault, Unavailable):
+            courier = threading.Thread(target=_pass_on, args=(turn,), daemon=True)
+            courier.start()
+            courier.join(0.15)
         if turn.kind in ("start", "prompt"):
             output = _output(turn, _warning(turn, fault) if fault else "").encode(errors="replace")
             while output:
@@ -134,6 +155,21 @@ def _read_event() -> Json:
             with contextlib.suppress(ValueError):
                 return dict(json.loads(content.decode("utf-8-sig", "replace")))
     raise Invalid("the input is not one JSON object; a host runs this command and sends it an event")
+
+
+def _pass_on(turn: _Turn) -> None:
+    """The service is still starting. A process that outlives us waits for it, so "remember this" lands."""
+    import subprocess
+
+    with contextlib.suppress(OSError):
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "passdown", "hook", turn.host],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        ).communicate(json.dumps(turn.event | {_LATE: True}).encode())
 
 
 def _lateness(turn: _Turn) -> Error:
@@ -153,7 +189,7 @@ def _warning(turn: _Turn, fault: Exception) -> str:
             return ""
         file.truncate(0)
         file.write("\n".join([*given[-_WARNINGS_KEPT:], mark]))
-    return f"passdown could not recall or store memories just now. {error}"
+    return f"passdown's memory was out of reach for this turn. {error}"
 
 
 def _output(turn: _Turn, warning: str) -> str:

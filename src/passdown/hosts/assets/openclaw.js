@@ -8,9 +8,10 @@ function isPrivate({ sessionKey = "", channel, senderId, trigger = "user", input
   if (OPERATOR_CHANNELS.includes(channel)) return true;
   const owners = (config.commands?.ownerAllowFrom ?? []).map(String);
   const isOwner = senderId && [senderId, `${channel}:${senderId}`].some((name) => owners.includes(name));
-  // With this scope a group's turns carry the main session's key, and look like a direct chat's.
+  // Where groups share the main session, their turns look like a direct chat's.
   const groupsShareMain = [config, ...(config.bindings ?? [])].some((it) => it.session?.groupScope === "main");
-  return Boolean(isOwner) && (sessionKey.includes(":direct:") || !groupsShareMain);
+  const isDirect = sessionKey.includes(":direct:") || (/^agent:[^:]+:main(:|$)/.test(sessionKey) && !groupsShareMain);
+  return Boolean(isOwner) && isDirect;
 }
 
 const privateRuns = new Set();

@@ -19,7 +19,7 @@ from passdown.hosts.rehearsal.stage import PATIENCE, Stage
 from passdown.record import Json
 
 _ERRAND = re.compile(r"Call the passdown tool `(\w+)`.*?```json\n(.*?)\n```", re.DOTALL)
-_TRIES = 5
+_TRIES = 15
 
 
 class Setback(Exception):

@@ -1,5 +1,6 @@
 """The six steps, the same at every level. Each checks what came back, and trusts no client's word for it."""
 
+import json
 import re
 import secrets
 from collections.abc import Callable
@@ -97,7 +98,7 @@ OPERATIONS = (
 def _call(client: Client, tool: str, **arguments: Any) -> Json:
     reply = client.call(tool, arguments)
     if code := _refusal(reply):
-        raise Setback(f"{tool} was refused with {code}", str(reply["error"]))
+        raise Setback(f"{tool} was refused with {code}", json.dumps(reply, ensure_ascii=False))
     return reply
 
 
