@@ -1,0 +1,116 @@
+"""The real host programs, wired by `passdown setup` alone. What counts is what reaches their model."""
+
+import json
+import time
+
+import pytest
+
+from passdown.hosts.host import Call
+from passdown.hosts.known import HOSTS
+
+pytestmark = pytest.mark.slow
+OLD, NEW = "The grant report is due on 30 October.", "The grant report is due on 6 November."
+
+
+def passdown(stage, *arguments):
+    done = stage.passdown(*arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_deadline_corrected_in_claude_code_reaches_codex_in_its_current_form(wired, stage):
+    claude, codex = wired("claude-code"), wired("codex")
+    [added] = claude.call("memory_add", {"messages": [{"role": "user", "content": OLD}]})["added"]
+    corrected = claude.call(
+        "memory_update", {"memory_id": added["memory_id"], "text": NEW, "reason": "moved"}
+    )
+    assert corrected["source"] == "claude-code"
+    stage.passdown("stop")
+
+    found = codex.call("memory_search", {"query": "When is the grant report due?"})["results"]
+    assert NEW in codex.model.requests[0].text
+    assert [(hit["memory_id"], hit["text"]) for hit in found] == [(corrected["memory_id"], NEW)]
+    assert not any("30 October" in request.text for request in codex.model.requests)
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_host_is_told_the_current_fact_and_the_skill_and_is_heard(wired, stage, name):
+    host = wired(name, "--capture")
+    passdown(stage, "update", passdown(stage, "add", OLD)["memory"]["id"], NEW)
+    stage.passdown("stop")
+    host.model.script = lambda request: "I have noted the room."
+    host.ask("Remember that the standup is in room 12.")
+    first = host.model.requests[0].text
+    assert NEW in first
+    assert "30 October" not in first
+    assert "passdown/SKILL.md" in first or "shared by all of their AI agents" in first
+    heard = [
+        (each["kind"], each["text"]) for each in passdown(stage, "list", "--all") if each["source"] == name
+    ]
+    assert ("excerpt", "I have noted the room.") in heard
+    assert ["room 12" in text for kind, text in heard if kind == "fact"] == [True]
+
+
+@pytest.mark.parametrize("name", [name for name in HOSTS if name != "kimi"])  # `kimi -p` approves every tool.
+def test_a_host_writes_unasked_but_does_not_erase_unasked(wired, stage, name):
+    host = wired(name)
+    fact = passdown(stage, "add", OLD)["memory"]["id"]
+    calls = [
+        host.host.call("memory_update", {"memory_id": fact, "text": NEW}),
+        host.host.call("memory_forget", {"topic": "grant"}),
+        host.host.call("memory_delete", {"memory_id": fact}),
+        "Done.",
+    ]
+
+    def script(request):
+        early = sum("is not a function" in result for result in request.results)  # Codex has no tools yet.
+        time.sleep(1 if early else 0)
+        return calls[len(request.results) - early] if early < 60 else "Given up."
+
+    host.model.script = script
+    host.ask("Tidy up.")
+    assert not any('"matches"' in result for result in host.model.requests[-1].results)
+    assert [(each["text"], each["source"]) for each in passdown(stage, "list")] == [(NEW, name)]
+
+
+TASK = "Remember that the cache is in Oslo."
+DELEGATING = {
+    "claude-code": [Call("Agent", {"description": "look", "prompt": TASK, "run_in_background": True})],
+    "codex": [
+        Call("collaboration.spawn_agent", {"task_name": "look", "fork_turns": "none", "message": TASK}),
+        Call("collaboration.wait_agent", {"timeout_ms": 300_000}),
+    ],
+    "opencode": [Call("task", {"description": "look", "prompt": TASK, "subagent_type": "general"})],
+}
+
+
+@pytest.mark.parametrize("name", DELEGATING)
+def test_a_subagent_gets_the_context_and_its_words_are_not_the_users(wired, stage, name):
+    host = wired(name)
+    passdown(stage, "add", NEW)
+    briefings, calls = [], DELEGATING[name]
+
+    def script(request):
+        if TASK in request.text and not request.results:
+            briefings.append(request.text)
+            return TASK
+        return calls[len(request.results)] if len(request.results) < len(calls) else "Done."
+
+    host.model.script = script
+    host.ask("Hand this over.")
+    assert "Hand this over." not in briefings[0]
+    assert NEW in briefings[0]
+    assert [each["text"] for each in passdown(stage, "list")] == [NEW]
+
+
+@pytest.mark.parametrize("name", ["openclaw"])
+def test_a_group_chat_gets_no_memory_and_leaves_none(wired, stage, name):
+    host = wired(name, "--capture")
+    passdown(stage, "add", NEW)
+    search = host.host.call("memory_search", {"query": "grant"})
+    host.model.script = lambda request: "Done." if request.results else search
+    group = ["--session-key", "agent:main:telegram:group:-100", "--message", TASK]
+    stage.run([host.program, "agent", "--local", *group], host.environment)
+    assert "private conversations" in host.model.requests[-1].results[0]
+    assert NEW not in host.model.requests[-1].text
+    assert [each["text"] for each in passdown(stage, "list", "--all")] == [NEW]
