@@ -70,6 +70,12 @@ def test_bad_rows_of_a_table_are_numbered_and_the_rest_is_read():
     assert all(cause in read.bad[line] for line, cause in causes.items())
 
 
+def test_a_string_is_a_record_in_an_array_and_a_bad_line_elsewhere():
+    assert Read("a.json", '["One", "Two"]').texts == ["One", "Two"]
+    read = Read("a.jsonl", '{"text": "One"}\n"text": "Two"}\n42\n')
+    assert (read.texts, list(read.bad)) == (["One"], [2, 3])
+
+
 def test_a_broken_record_in_an_indented_array_costs_only_itself():
     saved = json.dumps([{"text": word, "tags": [{"a": 1}]} for word in ("one", "two", "three")], indent=2)
     read = Read("a.json", saved.replace('"two",', '"two"'))

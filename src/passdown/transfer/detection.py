@@ -58,7 +58,7 @@ def read(file: TextFile) -> Iterator[Finding]:
         if file.path.is_dir():
             yield Format("xbskill root")
             yield from _read_root(file.path)
-        elif file.head.strip():
+        elif file.head.strip() or any(map(str.strip, file.chunks())):
             name, reader = _format(file)
             yield Format(name)
             if not file.encoding.startswith("utf"):

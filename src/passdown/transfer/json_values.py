@@ -28,10 +28,11 @@ _COLLECTIONS = (
     "data",
     "messages",
 )
-_WRAPPED = re.compile(rf'"(?:{"|".join(_COLLECTIONS)})"\s*:\s*\[')
+_WRAPPED = re.compile(rf'"(?:{"|".join(_COLLECTIONS)})"\s*:\s*\[\s*[{{"\]]')
 # What lies between values: space, commas, byte-order marks, comments, and a code fence from a chat.
 _FILLER = re.compile(r"(?:[\s,\ufeff\0]+|(?://|```).*)*")
 _DECODER = json.JSONDecoder()
+_NO_OBJECT = 'it is not a JSON object; write each record like {"text": "..."}'
 _TOO_DEEP = f"it is nested deeper than the limit of {limits.NESTING} levels; flatten it"
 
 
@@ -39,23 +40,16 @@ def looks_like_json(file: TextFile) -> bool:
     return bool(re.match(r'\{\s*["}]|\[\s*[{\["\]](?!.*\]\]\s)', _start(file)))
 
 
-def values(file: TextFile, envelope: Json | None = None) -> Iterator[Value]:
-    """Each record with its line. The other members of a wrapping object are put in `envelope`."""
-    cursor = _Cursor(file)
-    if _is_wrapped(_start(file)):
-        yield from _members(cursor, {} if envelope is None else envelope)
-    elif cursor.peek() == "[" and not re.match(r"\[.*\n\{.*\}\n\{", _start(file)):
-        yield from _elements(cursor)
-    while cursor.peek():
-        yield cursor.record()
-
-
 def objects(file: TextFile, envelope: Json | None = None) -> Iterator[tuple[int, Json] | Unreadable]:
-    for value in values(file, envelope):
+    """Each record with its line. A string in an array stands for a record with that text.
+
+    The other members of a wrapping object are put in `envelope`.
+    """
+    for value in _values(file, envelope):
         if isinstance(value, Unreadable) or isinstance(value[1], dict):
             yield value
         else:
-            yield Unreadable(value[0], Invalid("it is not a JSON object; write one object for each record"))
+            yield Unreadable(value[0], Invalid(_NO_OBJECT))
 
 
 def member(value: object, *keys: str) -> Any:
@@ -63,6 +57,16 @@ def member(value: object, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _values(file: TextFile, envelope: Json | None = None) -> Iterator[Value]:
+    cursor = _Cursor(file)
+    if _is_wrapped(_start(file)):
+        yield from _members(cursor, {} if envelope is None else envelope)
+    elif cursor.peek() == "[" and not re.match(r"\[.*\n\{.*\}\n\{", _start(file)):
+        yield from _elements(cursor)
+    while cursor.peek():
+        yield cursor.record(opening="{")
 
 
 def _start(file: TextFile) -> str:
@@ -91,7 +95,7 @@ def _members(cursor: "_Cursor", envelope: Json) -> Iterator[Value]:
             yield value
         else:
             envelope[str(key[1])] = value[1]
-    if not wraps:  # The array lay deeper, so this is one record after all.
+    if not wraps or "text" in envelope:  # It is a record after all.
         yield line, envelope
 
 
@@ -103,7 +107,8 @@ def _elements(cursor: "_Cursor") -> Iterator[Value]:
             if not isinstance(last, Unreadable):
                 yield Unreadable(cursor.line, Invalid("the file ends inside a JSON array; get a whole copy"))
             return
-        yield (last := cursor.record(inside=True))
+        last = cursor.record(inside=True)
+        yield (last[0], {"text": last[1]}) if isinstance(last, tuple) and isinstance(last[1], str) else last
 
 
 class _Cursor:
@@ -127,10 +132,12 @@ class _Cursor:
             self._at += 1
         return found
 
-    def record(self, *, inside: bool = False) -> Value:
+    def record(self, *, opening: str = "", inside: bool = False) -> Value:
         self.peek()
         line = self.line
         try:
+            if opening and self.peek() != opening:
+                raise Invalid(_NO_OBJECT)
             return line, self._decode()
         except (Invalid, TooLarge) as error:
             self._recover(inside)
@@ -158,7 +165,7 @@ class _Cursor:
             return value
 
     def _recover(self, inside: bool) -> None:
-        opening = rf"\n[ \t]{{0,{self._indent}}}" + (r'[{\]]|\n(?=")' if inside else r"[^\s}\]]")
+        opening = rf"\n[ \t]{{0,{self._indent}}}" + (r"[{\]]" if inside else r"[^\s}\]]")
         if not inside and self._text[self._at : self._at + 2] != "{\n":
             opening = r"\n"
         while not (found := re.compile(opening).search(self._text, self._at)):

@@ -31,20 +31,16 @@ _LOOK_AHEAD = 1_000  # records that may settle whether 01/02 is in January
 
 
 def read(file: TextFile) -> Iterator[Finding]:
-    return records(file, json_values.values(file))
+    return records(file, json_values.objects(file))
 
 
 def records(file: TextFile, items: Iterator[json_values.Value]) -> Iterator[Finding]:
     """Native rows from loosely named and loosely typed records."""
     first = list(islice(items, _LOOK_AHEAD))
-    sample = [_named(item[1]) for item in first if isinstance(item, tuple) and isinstance(item[1], dict)]
+    sample = [_named(item[1]) for item in first if isinstance(item, tuple)]
     day_first = dates.is_day_first(fields.get(name) for fields in sample for name in TIMES)
 
-    def convert(line: int, record: object) -> Iterable[Finding]:
-        if isinstance(record, str):
-            record = {"text": record}
-        if not isinstance(record, dict):
-            raise Invalid('it is not a JSON object; write {"text": "..."}')
+    def convert(line: int, record: Json) -> Iterable[Finding]:
         if is_bookkeeping(record):
             return [Row(line, record)]
         return _row(file, line, _typed(_named(record), day_first), foreign="text" not in record)
