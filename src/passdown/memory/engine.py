@@ -1,6 +1,9 @@
 """The core of one process: a store, the models, and the namespaces that are open."""
 
+import math
 import threading
+import time
+from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Protocol
@@ -11,6 +14,8 @@ from passdown.store.base import Store
 
 if TYPE_CHECKING:
     from passdown.memory.session import Session
+
+_CLERKS = 4  # A namespace that is locked for a while holds up only some of the deferred writes.
 
 
 class Logs(Protocol):
@@ -24,26 +29,81 @@ class Logs(Protocol):
 
 
 class Engine:
-    def __init__(self, store: Store, models: Models, logs: Logs | None = None) -> None:
-        self.store, self.models, self.logs = store, models, logs
-        self._spaces: dict[str, Space] = {}
+    """`budget` is the bytes of RAM for indexes. Past it, the namespaces used longest ago are closed.
+
+    Closing loses nothing, and a request that is using the namespace finishes undisturbed. The namespace
+    that has just grown always stays, even if it alone is over the budget.
+    """
+
+    def __init__(
+        self, store: Store, models: Models, logs: Logs | None = None, *, budget: float = math.inf
+    ) -> None:
+        self.store, self.models, self.logs, self.budget = store, models, logs, budget
+        self.index_bytes = 0
+        self.evictions = 0
+        self.next_sweep = 0.0
+        self.unswept: dict[str, list[int]] = {}  # what the sweep under way has still to do
+        self._spaces: OrderedDict[str, Space] = OrderedDict()  # the one used longest ago first
+        self._charges: dict[str, int] = {}
         self._lock = threading.Lock()
-        self._clerk = ThreadPoolExecutor(1, "passdown-clerk")
+        self._clerks = [ThreadPoolExecutor(1, "passdown-clerk") for _ in range(_CLERKS)]
         self._deferred: dict[str, Future[None]] = {}
 
+    # Open namespaces
+
     def space(self, namespace: str) -> Space:
-        if space := self._spaces.get(namespace):
-            return space
-        return self._spaces.setdefault(namespace, Space(self.store, namespace))
+        with self._lock:
+            if space := self._spaces.get(namespace):
+                self._spaces.move_to_end(namespace)
+                space.used_at = time.monotonic()
+                return space
+        embedder = self.models.embedder(wait=False) if self.models.state == "ready" else None
+        opened = Space(self.store, namespace, embedder.identity if embedder else None, self._charge)
+        with self._lock:
+            space = self._spaces.setdefault(namespace, opened)
+        self._charge(space)
+        return space
 
     def open_spaces(self) -> list[Space]:
-        return list(self._spaces.values())
+        with self._lock:
+            return list(self._spaces.values())
+
+    def _charge(self, space: Space) -> None:
+        with self._lock:
+            if self._spaces.get(space.namespace) is not space:
+                return
+            size = space.nbytes
+            self.index_bytes += size - self._charges.get(space.namespace, 0)
+            self._charges[space.namespace] = size
+            while self.index_bytes > self.budget and len(self._spaces) > 1:
+                self._evict(next(name for name in self._spaces if name != space.namespace))
+
+    def close_unused(self, since: float) -> None:
+        """Close the namespaces that nobody has used since a time on the monotonic clock."""
+        with self._lock:
+            while self._spaces and (oldest := next(iter(self._spaces.values()))).used_at < since:
+                self._evict(oldest.namespace)
+
+    def _evict(self, namespace: str) -> None:
+        del self._spaces[namespace]
+        self.index_bytes -= self._charges.pop(namespace, 0)
+        self.evictions += 1
+
+    # Deferred writes
 
     def defer(self, subject: str, bookkeeping: Callable[[], None]) -> None:
-        """Run a write that nobody was promised after the reply, so that a read never queues behind writers."""
+        """Run a write that nobody was promised after the reply, so that a read never queues behind writers.
+
+        Those about one subject run in order.
+        """
         with self._lock:
-            self._deferred = {key: job for key, job in self._deferred.items() if not job.done()}
-            self._deferred[subject] = self._clerk.submit(bookkeeping)
+            job = self._deferred[subject] = self._clerks[hash(subject) % _CLERKS].submit(bookkeeping)
+        job.add_done_callback(lambda _: self._strike_off(subject, job))
+
+    def _strike_off(self, subject: str, job: Future[None]) -> None:
+        with self._lock:
+            if self._deferred.get(subject) is job:
+                del self._deferred[subject]
 
     def settle(self, subject: str | None = None) -> None:
         """Wait for the deferred writes about a subject, or for all of them."""
@@ -52,5 +112,6 @@ class Engine:
         wait(jobs)
 
     def close(self) -> None:
-        self._clerk.shutdown()
+        for clerk in self._clerks:
+            clerk.shutdown()
         self.store.close()

@@ -4,7 +4,8 @@ import contextlib
 import hmac
 import secrets
 import threading
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from passdown.errors import Storage
@@ -14,17 +15,27 @@ from passdown.search.index import Index
 from passdown.store.base import Entry, Reader, Store
 
 _LOAD_BATCH = 20_000
+_OVERHEAD = 32_000  # bytes of objects around an index's arrays
+_HEADROOM = 1.5  # An array that has grown holds up to half as much again in reserve.
 
 
 class Space:
-    def __init__(self, store: Store, namespace: str) -> None:
+    """`model` is the recipe of the vectors to load, if it is known. `on_resize` hears when `nbytes` moves."""
+
+    def __init__(
+        self, store: Store, namespace: str, model: str | None, on_resize: Callable[["Space"], None]
+    ) -> None:
         self.store, self.namespace = store, namespace
+        self.nbytes = _OVERHEAD
         self.next_sweep = 0.0
+        self.used_at = time.monotonic()
+        self.tended_at = 0.0  # when background work last found nothing to do, on the same clock
         self.embedding = threading.Lock()  # Held by whoever is filling in vectors.
         self._lock = threading.Lock()
         self._index = Index()
         self._sequence = 0
-        self._model: str | None = None
+        self._model = model
+        self._on_resize = on_resize
         self._secret = self._load_secret()
 
     def _load_secret(self) -> bytes:
@@ -64,12 +75,18 @@ class Space:
             return
         if sequence < self._sequence:  # The database was put back to an earlier state.
             self._index, self._sequence = Index(), 0
-        if self._sequence:
-            self._index.remove(reader.erased(self._sequence))
-        changes = reader.changes(self._sequence, terms.RECIPE, self._model)
-        while batch := list(islice(changes, _LOAD_BATCH)):
-            self._index.put(_with_terms(reader, batch, analysed))
-        self._sequence = sequence
+        try:
+            if self._sequence:
+                self._index.remove(reader.erased(self._sequence))
+            changes = reader.changes(self._sequence, terms.RECIPE, self._model)
+            while batch := list(islice(changes, _LOAD_BATCH)):
+                self._index.put(_with_terms(reader, batch, analysed))
+            self._sequence = sequence
+        finally:
+            if not self._sequence:  # Half a first load could hold records that are erased before the next.
+                self._index = Index()
+            self.nbytes = _OVERHEAD + int(_HEADROOM * self._index.nbytes)
+            self._on_resize(self)
 
     def embed_lacking(self, embedder: Embedder, most: int) -> int:
         """Give vectors to at most so many records that lack them, and say to how many. Hold `embedding`."""
