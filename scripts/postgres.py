@@ -1,0 +1,52 @@
+"""Install what the team server's tests run: PostgreSQL, and the MCP conformance suite from npm.
+
+PostgreSQL is Debian's package when this runs as root, and otherwise conda-forge's, under .tools/. One that
+is already on the machine is used as it is. The tests start servers of their own and touch no other.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+CONFORMANCE = ("@modelcontextprotocol/conformance", "0.1.16")
+
+
+def programs() -> Path | None:
+    """The folder that holds `initdb` and `postgres`."""
+    on_path = [Path(found).resolve()] if (found := shutil.which("initdb")) else []
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)
+    found = (initdb.parent for initdb in [*debian, *on_path, TOOLS / "postgres/bin/initdb"])
+    return next((folder for folder in found if shutil.which("postgres", path=folder)), None)
+
+
+def install_postgres() -> None:
+    conda = shutil.which("micromamba") or shutil.which("conda")
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        steps = [["apt-get", "update"], ["apt-get", "install", "-y", "--no-install-recommends", "postgresql"]]
+    elif conda:
+        place = ["-p", str(TOOLS / "postgres")]
+        steps = [[conda, "create", "-y", *place, "--override-channels", "-c", "conda-forge", "postgresql"]]
+    else:
+        sys.exit(
+            "The tests need PostgreSQL's server programs; install them, or micromamba to fetch them with"
+        )
+    for step in steps:
+        if subprocess.run(step, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}).returncode:
+            sys.exit("PostgreSQL could not be installed; see the message above")
+
+
+def main() -> None:
+    from hosts import install
+
+    if not programs():
+        install_postgres()
+    if not (npm := shutil.which("npm")):
+        sys.exit("The MCP conformance suite is an npm package; install Node.js and npm first")
+    install(npm, "conformance", *CONFORMANCE)
+
+
+if __name__ == "__main__":
+    main()

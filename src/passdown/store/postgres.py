@@ -1,0 +1,156 @@
+"""The team's store on PostgreSQL: its pool of connections and its transactions."""
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import psycopg
+from psycopg import Connection, RawCursor
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from passdown.errors import BadConfig, Storage
+from passdown.store import postgres_migrations as migrations
+from passdown.store.postgres_sealing import Seal
+from passdown.store.postgres_tables import Transaction
+
+CONNECTIONS = 16  # at most, for one process
+
+_PATIENCE = 10.0  # seconds to wait for a connection
+# The URL may override these. Together they notice a vanished database within half a minute.
+_DEFAULTS: dict[str, Any] = {
+    "application_name": "passdown",
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+_SESSION = """
+    SET client_encoding = 'UTF8';
+    SET default_transaction_isolation = 'read committed';
+    SET idle_in_transaction_session_timeout = '60s';  -- A frozen server lets go of its namespace.
+    SET lock_timeout = '90s';
+    SET enable_seqscan = off;  -- A plan made while a table was empty would outlive that.
+    SET jit = off
+"""
+
+
+class PostgresStore:
+    """Any number of processes may share the database. All of them recover by themselves from its restart."""
+
+    def __init__(self, url: str, key: bytes) -> None:
+        self._key = key
+        self._turns: weakref.WeakValueDictionary[str, threading.Lock] = weakref.WeakValueDictionary()
+        self._lock = threading.Lock()
+        try:
+            options = _DEFAULTS | conninfo_to_dict(url) | {"autocommit": True}
+        except psycopg.ProgrammingError:  # Its message may quote the password.
+            raise BadConfig(
+                "the database's URL cannot be read; write it like postgresql://user:password@host:5432/name, "
+                "with special characters percent-encoded"
+            ) from None
+        with _explained(), psycopg.connect(**options) as database:
+            _configure(database)
+            migrations.prepare(database, key)
+        self._pool: ConnectionPool[Connection[Any]] = ConnectionPool(
+            kwargs=options,
+            configure=_configure,
+            min_size=1,
+            max_size=CONNECTIONS,
+            timeout=_PATIENCE,
+            reconnect_timeout=3,  # Then the next request tries afresh, and no long back-off builds up.
+            open=True,
+        )
+
+    @contextlib.contextmanager
+    def read(self, namespace: str) -> Iterator[Transaction]:
+        with self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") as cursor:
+            yield Transaction(cursor, namespace, Seal(self._key, namespace))
+
+    @contextlib.contextmanager
+    def write(self, namespace: str, *, durable: bool = True) -> Iterator[Transaction]:
+        # A process's writers queue here, so that one busy namespace cannot take every connection.
+        with self._lock:
+            turn = self._turns.setdefault(namespace, threading.Lock())
+        with turn, self._transaction("BEGIN") as cursor:
+            transaction = Transaction(cursor, namespace, Seal(self._key, namespace))
+            transaction.lock()
+            yield transaction
+            # A sequence value that a crash took back would be given out again, to a change that the
+            # indexes of running servers believe they have seen. So only notes may commit lazily.
+            if not transaction.keep_sequence() and not durable:
+                cursor.execute("SET LOCAL synchronous_commit = off")
+
+    @contextlib.contextmanager
+    def _transaction(self, begin: str) -> Iterator[RawCursor[Any]]:
+        with _explained():
+            database = self._begin(begin)
+            try:
+                yield RawCursor(database)
+                database.commit()
+            except BaseException:
+                with contextlib.suppress(psycopg.Error):
+                    database.rollback()
+                raise
+            finally:
+                self._pool.putconn(database)
+
+    def _begin(self, begin: str) -> Connection[Any]:
+        """Beginning doubles as the check of a pooled connection, all of which a restart leaves dead."""
+        for _ in range(CONNECTIONS + 1):
+            database = self._pool.getconn()
+            try:
+                database.execute(begin, prepare=False)
+            except psycopg.Error:
+                database.close()
+                self._pool.putconn(database)
+            else:
+                return database
+        raise PoolTimeout
+
+    def _across(self, sql: str, *values: object) -> list[Any]:
+        """A query over all namespaces. No request for memories waits for one."""
+        with self._transaction("BEGIN READ ONLY") as cursor:
+            return cursor.execute(sql, values).fetchall()
+
+    def namespaces(self) -> list[str]:
+        return [name for (name,) in self._across("SELECT namespace FROM passdown.spaces WHERE sequence > 0")]
+
+    def lapsed(self, now: float) -> dict[str, list[int]]:
+        notes = "SELECT DISTINCT namespace FROM passdown.notes WHERE expires <= $1 AND expires < 'infinity'"
+        records = """SELECT namespace, array_agg(number) FROM passdown.records
+                     WHERE lapses <= $1 AND lapses < 'infinity' GROUP BY namespace"""
+        return {name: [] for (name,) in self._across(notes, now)} | dict(self._across(records, now))
+
+    def size(self) -> int:
+        with self._transaction("BEGIN") as cursor:
+            measure = "citus" if migrations.has_citus(cursor.connection) else "pg"
+            sql = f"SELECT {measure}_total_relation_size($1::regclass)"
+            return sum(
+                cursor.execute(sql, [f"passdown.{name}"]).fetchall()[0][0] for name in migrations.TABLES
+            )
+
+    def close(self) -> None:
+        self._pool.close()
+
+
+def _configure(database: Connection[Any]) -> None:
+    database.execute(_SESSION)
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except PoolTimeout:
+        raise Storage(
+            "the database is down or too busy; try again, and check PostgreSQL if it lasts"
+        ) from None
+    except psycopg.Error as error:
+        cause = error.diag.message_primary or str(error).strip().partition("\n")[0]
+        raise Storage(
+            f"the database failed ({cause}); check PostgreSQL and its URL, then try again"
+        ) from None
