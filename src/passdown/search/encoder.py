@@ -50,9 +50,9 @@ class Encoder:
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
 
-    def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        """How well each text answers the query."""
-        return [float(self._run(query, text)[0]) for text in texts]
+    def score(self, query: str, text: str) -> float:
+        """How well a text answers the query, if this is a reranker."""
+        return float(self._run(query, text)[-1])
 
     def _run(self, text: str, other: str | None = None) -> NDArray[np.float32]:
         tokens = self._tokenizer.encode(self._clean(text), other and self._clean(other))

@@ -18,6 +18,7 @@ Grouping = Literal["kind", "status", "scope", "source", "category", "day"]
 
 _LABELS = ("kind", "status", "scope", "owner", "category", "source", "standing", "sensitive")
 _TIMES = ("recorded", "superseded", "expires")
+_CURRENT: tuple[Status, ...] = ("current",)
 _QUARTER_HOUR = 900  # Every time zone's midnight falls on one.
 
 
@@ -29,7 +30,7 @@ class Filter:
     scopes: Collection[str] | None = None
     viewer: str | None = None  # A record's owner must be nobody, or this user.
     kinds: Collection[Kind] | None = None
-    statuses: Collection[Status] | None = ("current",)  # A current record past its expiry is "expired".
+    statuses: Collection[Status] | None = _CURRENT  # A current record past its expiry is "expired".
     categories: Collection[str] | None = None
     source: str | None = None
     standing: bool | None = None
@@ -66,10 +67,17 @@ class _Labels:
 class FacetTable:
     def __init__(self) -> None:
         self._live = Column(np.bool_)
+        self._dated = Column(np.bool_)
         self._labels = {name: _Labels() for name in _LABELS}
         self._times = {name: Column(np.float64) for name in (*_TIMES, "when")}
-        self._columns = [self._live, *self._times.values(), *(each.column for each in self._labels.values())]
+        self._columns = [
+            self._live,
+            self._dated,
+            *self._times.values(),
+            *(each.column for each in self._labels.values()),
+        ]
         self._first_expiry = math.inf
+        self.earliest = math.inf  # No record is older.
 
     @property
     def live(self) -> Mask:
@@ -83,6 +91,11 @@ class FacetTable:
     def when(self) -> NDArray[np.float64]:
         """When each record was observed, or recorded where that is unknown."""
         return self._times["when"].values
+
+    @property
+    def dated(self) -> Mask:
+        """Which records say when they were observed."""
+        return self._dated.values
 
     @property
     def nbytes(self) -> int:
@@ -99,7 +112,9 @@ class FacetTable:
         for name in _TIMES:
             self._times[name].put(rows, values[name])
         self.when[rows] = [each.recorded if each.observed is None else each.observed for each in facets]
+        self.dated[rows] = [each.observed is not None for each in facets]
         self.live[rows] = True
+        self.earliest = min(self.earliest, float(self.when[rows].min()))
         self._first_expiry = min(self._first_expiry, *values["expires"])
 
     def remove(self, rows: Rows) -> None:
@@ -137,7 +152,7 @@ class FacetTable:
                 tally[day.isoformat()] += count
             return dict(tally)
         if by == "status":
-            lapsed = allowed & self._labels["status"].among(("current",)) & self._lapsed(where.now)
+            lapsed = allowed & self._labels["status"].among(_CURRENT) & self._lapsed(where.now)
             tally["expired"] = int(np.count_nonzero(lapsed))
             allowed &= ~lapsed
         labels = self._labels[by]
@@ -161,5 +176,5 @@ class FacetTable:
         stated, lapsed = status.among(where.statuses), self._lapsed(where.now)
         if lapsed is False:
             return stated
-        lapsed = lapsed & status.among(("current",))
+        lapsed = lapsed & status.among(_CURRENT)
         return stated | lapsed if "expired" in where.statuses else stated & np.logical_not(lapsed)

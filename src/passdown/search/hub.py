@@ -1,4 +1,4 @@
-"""Downloads a model's files from the Hugging Face hub. This is the only use that search makes of the network."""
+"""Downloads a model's files from the Hugging Face hub. Search makes no other use of the network."""
 
 import logging
 import os
@@ -19,13 +19,14 @@ def fetch(source: Source, *, progress: bool, afresh: bool = False) -> Path:
     """The folder that holds the model's files, in the hub client's own cache. `afresh` distrusts that cache."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
-    from huggingface_hub import errors, utils
+    from huggingface_hub import errors
+    from huggingface_hub.utils.tqdm import disable_progress_bars, enable_progress_bars
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     weights = (SAFETENSORS,) if source.is_built_in else (*ONNX, SAFETENSORS)
 
     def get(name: str) -> Path | None:
-        (utils.enable_progress_bars if progress and name in weights else utils.disable_progress_bars)()
+        (enable_progress_bars if progress and name in weights else disable_progress_bars)()
         try:
             return Path(hub.hf_hub_download(source.name, name, force_download=afresh))
         except errors.RemoteEntryNotFoundError:

@@ -147,37 +147,35 @@ class KeywordMatch:
         holders = np.bincount(self._rare.terms, minlength=len(terms)).astype(np.float64)
         holders += np.bincount(self._common_in(sample).terms, minlength=len(terms)) * (total / len(sample))
         self.idf: Scores = np.log1p((total - holders + 0.5) / (holders + 0.5)).astype(np.float32)
-        self.found: Mask = holders > 0
-        self._partial = np.zeros(len(lengths), np.float32)
-        np.add.at(self._partial, self._rare.rows, self._weigh(self._rare))
+        self._found: Mask = holders > 0
         self._allowed = allowed
 
     def leads(self) -> tuple[Rows, Scores]:
-        """Rows worth scoring in full, with their score on the rarer terms."""
-        rows = np.flatnonzero(self._partial > 0)
-        if not len(rows) and len(self._common):  # Only common terms: take the newest holders of the rarest.
-            term = self._common[self.idf[self._common].argmax()]
-            held = [each.rows[starts[term] :][: sizes[term]] for each, starts, sizes in self._located]
-            rows = np.concatenate(held).astype(np.intp)
-            rows = rows[self._allowed[rows]][-_BUDGET:]
-            return rows, 1 / self._lengths[rows]
-        return rows, self._partial[rows]
+        """The rows that hold a rarer term, with their score on those. Failing any, the newest with a common one."""
+        if len(self._rare.rows) or not len(self._common):
+            partial = np.zeros(len(self._lengths), np.float32)
+            np.add.at(partial, self._rare.rows, self._bm25(self._rare))
+            rows = np.flatnonzero(partial > 0)
+            return rows, partial[rows]
+        term = self._common[(self.idf * self._found)[self._common].argmax()]
+        held = [each.rows[starts[term] :][: sizes[term]] for each, starts, sizes in self._located]
+        rows = np.concatenate(held).astype(np.intp)
+        rows = rows[self._allowed[rows]][-_BUDGET:]
+        return rows, np.reciprocal(self._lengths[rows])
 
-    def scores(self, rows: Rows) -> Scores:
-        """The BM25 of these rows, which are in rising order."""
-        scores = self._partial[rows]
-        if len(self._common):
-            postings = self._common_in(rows)
-            np.add.at(scores, rows.searchsorted(postings.rows), self._weigh(postings))
-        return scores
+    def within(self, rows: Rows) -> tuple[Postings, Scores]:
+        """The postings in these rows, which rise, and each row's BM25. In the result a row is its place."""
+        places = np.zeros(len(self._lengths), np.int32)
+        places[rows] = np.arange(1, len(rows) + 1)
+        postings = Postings.join([self._rare.only(places[self._rare.rows] > 0), self._common_in(rows)])
+        placed = postings._replace(rows=places[postings.rows] - 1)
+        return placed, np.bincount(placed.rows, self._bm25(postings), len(rows)).astype(np.float32)
 
-    def _weigh(self, postings: Postings) -> Scores:
+    def _bm25(self, postings: Postings) -> Scores:
         stretch = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY / self._usual_length * self._lengths[postings.rows]
         counts = postings.counts.astype(np.float32)
-        weights: Scores = (
-            self.idf[postings.terms] * counts * (_SATURATION + 1) / (counts + _SATURATION * stretch)
-        )
-        return weights
+        frequency: Scores = counts * (_SATURATION + 1) / (counts + _SATURATION * stretch)
+        return frequency * self.idf.take(postings.terms)
 
     def _common_in(self, rows: Rows) -> Postings:
         parts = []

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
+from passdown.search import reranking
 from passdown.search.cache import Role, Source, read_card
 from passdown.search.errors import NoModel
 
@@ -29,6 +30,7 @@ class Models:
         self._given = None if isinstance(embedder, str) else embedder
         self._embedder = _Slot("embedder", embedder if isinstance(embedder, str) else "none", offline)
         self._reranker = _Slot("reranker", reranker, offline)
+        self._english_only = reranker == "default"
 
     def embedder(self, *, wait: bool) -> "Embedder | None":
         """The embedder, or None while there is none. `wait` blocks until it has loaded or failed."""
@@ -41,13 +43,22 @@ class Models:
     @property
     def degraded(self) -> str | None:
         """Why search cannot go by meaning just now, or None if it can."""
-        return None if self.state == "ready" else f"searching by keywords only: {self._embedder.excuse()}"
+        return None if self.state == "ready" else f"Searching by keywords only: {self._embedder.excuse()}."
 
     def rerank(
         self, query: str, texts: Sequence[str], scores: Sequence[float], *, wait: bool
     ) -> tuple[list[float], str | None]:
         """New scores for the best hits, and a note if they had to stay as they were."""
-        return list(scores), None
+        if self._reranker.state == "off" or len(texts) < 2:
+            return list(scores), None
+        if self._english_only and not all(map(reranking.is_english, (query, *texts))):
+            return list(scores), None
+        encoder = self._reranker.get(wait=wait)
+        if not encoder:
+            return list(scores), f"The results were not reranked: {self._reranker.excuse()}."
+        if reranked := reranking.rerank(encoder.score, query, texts, scores):
+            return reranked, None
+        return list(scores), f"The results were not reranked: it took over {reranking.TIME_LIMIT:g} seconds."
 
 
 def download(embedder: str, *, progress: bool) -> None:

@@ -103,7 +103,7 @@ def _build(config: Json, path: Path, head: graph.Head, max_tokens: int, target: 
         model = graph.build(config, weights, head, max_tokens)
     except KeyError as error:
         raise NoModel(
-            f"the model has no use for, or lacks, {error}; choose one that ships model.onnx"
+            f"the model cannot be built, because of {error}; choose one that ships as model.onnx"
         ) from None
     write_atomically(target / "model.onnx", model)
     with (target / "words.npy").open("wb") as file:

@@ -1,4 +1,8 @@
-"""Fuses keywords, meaning, dates and the shape of a conversation into one order."""
+"""Fuses keywords, meaning, dates and context into one order.
+
+Every candidate is first scored on its own. The best few hundred are then scored again in context: turns by
+their conversation, and other records by how near they are to the leading hits.
+"""
 
 from datetime import tzinfo
 from typing import NamedTuple
@@ -6,15 +10,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from passdown.search import terms
+from passdown.search import dialogue
 from passdown.search.columns import Mask, Rows, Scores, best
 from passdown.search.facets import FacetTable
 from passdown.search.keywords import KeywordTable
+from passdown.search.likeness import Likeness, relative
+from passdown.search.timing import Timing
 from passdown.search.turns import TurnTable
 from passdown.search.vectors import Vector, VectorTable
+from passdown.times import DAY
 
-_EXACT = 8_000
+EXACT = 8_000  # Up to this many allowed records, all are scored. Beyond it, shortlists are.
 _SHORTLIST = 2_000
+_FOCUS = 200  # candidates scored again in context
+
+_DATE = 0.5
+_SEEDS = 10
+_SEED_FADE = 0.09  # A hit that trails the best by this much counts about a third as much.
+_KINDRED = 0.18  # for resembling the leading hits
+_SAME_HOUR = 0.25  # for happening within about an hour of them
+_SAME_DAYS = 0.15  # for happening within about three days of them
+_SAME_EPISODE = 0.4  # for both resembling them and happening within those days
 
 
 class Query(NamedTuple):
@@ -43,36 +59,73 @@ class Tables(NamedTuple):
 
 
 def rank(tables: Tables, numbers: NDArray[np.int64], query: Query, allowed: Mask, limit: int) -> list[Match]:
-    vector = query.vector if query.vector is not None and len(query.vector) == tables.vectors.width else None
-    codes = np.array([terms.code(word) for word in terms.keywords(query.text)], np.uint32)
-    rows: Rows = np.flatnonzero(allowed)
-    sample = rows[:: len(rows) // 1024 + 1] if len(rows) > _EXACT else rows
-    words = tables.keywords.match(codes, allowed, sample)
-    if len(rows) > _EXACT:
-        leads, partial = words.leads()
-        parts = [leads[best(partial, _SHORTLIST)]]
-        if vector is not None:
-            parts += tables.vectors.shortlists(vector, [allowed], _SHORTLIST)
-        rows = np.unique(np.concatenate(parts))
-        if not len(rows):
-            return []
-    bm25 = words.scores(rows)
-    idf = max(float(words.idf.sum()), 1e-9)
-    scores: Scores = 0.6 * bm25 / max(float(bm25.max()), 0.5 * idf)
-    cosine = np.zeros(len(rows), np.float32)
-    if vector is not None:
-        cosine = tables.vectors.dots(rows, vector)
-        usual = float(tables.vectors.mean @ vector)
-        lift = np.maximum(cosine - usual + 1e-4, 0)
-        scores += 0.4 * lift / max(float(lift.max()), 1e-9)
-    top = best(scores, limit)
-    top = top[np.lexsort((-top, -scores[top]))]
-    top = top[scores[top] > 0]
-    centred = np.zeros(len(top), np.float32)
-    if vector is not None:
-        mean = tables.vectors.mean
-        others, own = tables.vectors.get(rows[top]) - mean, vector - mean
-        centred = others @ own / np.maximum(np.linalg.norm(others, axis=1) * np.linalg.norm(own), 1e-4)
-        centred *= tables.vectors.present[rows[top]]
-    columns = numbers[rows[top]], scores[top], cosine[top], centred, bm25[top], bm25[top] / idf
+    likeness = Likeness(tables.keywords, tables.vectors, query.text, query.vector, allowed)
+    timing = Timing(tables.facets, tables.keywords, query.text, query.now, query.zone)
+    rows = _candidates(tables, likeness, timing, allowed, max(_SHORTLIST, limit))
+    measures = likeness.measure(rows)
+    found = (measures.bm25 > 0) | timing.covered(rows)
+    if likeness.vector is not None:
+        found |= tables.vectors.present[rows]
+    if not found.any():
+        return []
+    scores = likeness.scores(measures) + _DATE * timing.scores(rows)
+    leaders = rows[found][_leading(scores[found], max(_FOCUS, limit))]
+
+    rows = dialogue.surroundings(tables.turns, leaders, allowed)
+    measures = likeness.measure(rows)
+    scores = likeness.scores(measures)
+    scores = dialogue.rescore(tables.turns, tables.keywords.lengths, query.text, likeness, measures, scores)
+    scores += _DATE * timing.scores(rows)
+    scores += _kinship(tables, likeness, rows, scores)
+
+    shown = np.arange(len(rows)) if likeness.vector is not None else rows.searchsorted(np.sort(leaders))
+    top = shown[_leading(scores[shown], limit)]
+    columns = (
+        numbers[rows[top]],
+        np.exp(scores[top] - scores[top[0]]),
+        measures.cosine[top],
+        measures.centred[top],
+        measures.bm25[top],
+        measures.bm25[top] / (likeness.keywords.idf.sum() or 1),
+    )
     return [Match(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
+
+
+def _leading(scores: Scores, count: int) -> Rows:
+    """The places of the highest scores, best first, and among equals the latest."""
+    places = np.flatnonzero(scores >= scores[best(scores, count)].min())
+    return places[np.argsort(scores[places], kind="stable")[::-1][:count]]
+
+
+def _candidates(tables: Tables, likeness: Likeness, timing: Timing, allowed: Mask, count: int) -> Rows:
+    if np.count_nonzero(allowed) <= EXACT:
+        return np.flatnonzero(allowed)
+    masks = [allowed, allowed & timing.covered(slice(None))] if timing else [allowed]
+    leads, scores = likeness.keywords.leads()
+    parts = [leads[mask[leads]][best(scores[mask[leads]], count)] for mask in masks]
+    if likeness.vector is not None:
+        parts += tables.vectors.shortlists(likeness.vector, masks, count)
+    elif timing:
+        parts.append(np.flatnonzero(masks[1])[-count:])
+    return np.unique(np.concatenate(parts))
+
+
+def _kinship(tables: Tables, likeness: Likeness, rows: Rows, scores: Scores) -> Scores:
+    """A lift for records that belong with the leading hits: one event leaves a plan, a message and a note."""
+    lift = np.zeros(len(rows), np.float32)
+    alone = np.flatnonzero(tables.turns.conversations[rows] == 0)
+    if len(alone) <= _SEEDS:
+        return lift
+    rows, scores = rows[alone], scores[alone]
+    seeds = _leading(scores, _SEEDS)
+    weights = np.exp((scores[seeds] - scores.max()) / _SEED_FADE)
+    weights /= weights.sum()
+    dated, when = tables.facets.dated[rows], tables.facets.when[rows]
+    days = np.where(dated & dated[seeds, None], np.abs(when - when[seeds, None]) / DAY, np.inf)
+    days[np.arange(_SEEDS), seeds] = np.inf  # A hit is no witness to itself.
+    resemblance = np.zeros(days.shape) if likeness.vector is None else likeness.resemblances(rows, seeds)
+    nearness = _SAME_HOUR * np.exp(-24 * days) + np.exp(-days / 3) * (
+        _SAME_DAYS + _SAME_EPISODE * np.maximum(resemblance, 0)
+    )
+    lift[alone] = weights @ nearness + _KINDRED * relative(weights @ resemblance)
+    return lift

@@ -7,15 +7,17 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Callable
+from datetime import datetime
 from hashlib import blake2b
 from typing import NamedTuple
 
 import Stemmer
 
 from passdown.record import Memory
+from passdown.search import dates
 from passdown.search.embedder import passage
 
-RECIPE = "terms/1"  # Changes whenever `analyse` would give other bytes.
+RECIPE = "terms/2"  # Changes whenever `analyse` would give other bytes.
 
 # Thai, kana, Han and Hangul: scripts in which spaces do not mark off the words.
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
@@ -34,7 +36,12 @@ _STOP_WORDS = frozenset(
     very was we were what what's when where which while who whom whose why will with would you your yours
     """.split()  # noqa: SIM905
 )
-_HEADER = struct.Struct("<IIIQ")  # checksum, length, speaker, conversation
+_CHINESE_STOP_WORDS = re.compile(
+    "为什么|什么|怎么|怎样|如何|哪个|哪些|哪里|哪儿|多少|是否|可以|应该|这个|那个|一个|一下|我们|你们|他们|时候"
+)
+_CHINESE_STOP_CHARACTERS = frozenset("我你他她它的了吗呢吧啊是在有和与就都也还要该么哪这那个把被给对从几")
+_LONGEST_MENTION = 11  # days: a third of a month
+_HEADER = struct.Struct("<IIIQ??")  # A checksum, and then the first fields of an Analysis.
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
 
@@ -45,8 +52,10 @@ class Analysis(NamedTuple):
     length: int
     speaker: int
     conversation: int
+    asks: bool
+    names_date: bool
     terms: bytes  # four bytes each
-    counts: bytes  # one byte each
+    counts: bytes  # one byte each; 0 for a day that the text mentions
 
 
 def words(text: str) -> list[str]:
@@ -56,11 +65,14 @@ def words(text: str) -> list[str]:
 
 def keywords(query: str) -> list[str]:
     """The distinct words of a query without its stop words, unless it has no others."""
-    tokens = _tokens(query)
-    content = [token for token in tokens if token[1] not in _STOP_WORDS] or tokens
-    return list(
-        dict.fromkeys(term for run, word in content for term in (_grams(run) if run else (_stem(word),)))
-    )
+    content = [
+        term
+        for run, word in _tokens(_CHINESE_STOP_WORDS.sub(" ", query))
+        if word not in _STOP_WORDS
+        for term in (_grams(run) if run else (_stem(word),))
+        if not _CHINESE_STOP_CHARACTERS.issuperset(term)
+    ]
+    return list(dict.fromkeys(content or words(query)))
 
 
 def covers(topic: str) -> Callable[[str], bool]:
@@ -69,12 +81,12 @@ def covers(topic: str) -> Callable[[str], bool]:
     runs = [run for run, _ in tokens if run]
     stems = {_stem(word) for _, word in tokens if word and word not in _STOP_WORDS}
     if not runs and not stems:
-        phrase = r"\s+".join(map(re.escape, _normalise(topic).split()))
+        phrase = r"\s+".join(map(re.escape, normalise(topic).split()))
         literal = re.compile(rf"(?<!{_LETTER}){phrase}(?!{_LETTER})" if tokens else phrase)
-        return lambda text: bool(phrase and literal.search(_normalise(text)))
+        return lambda text: bool(phrase and literal.search(normalise(text)))
 
     def holds(text: str) -> bool:
-        plain = _normalise(text)
+        plain = normalise(text)
         return all(run in plain for run in runs) and (
             not stems or stems <= {_stem(word) for _, word in _TOKEN.findall(plain) if word}
         )
@@ -86,10 +98,21 @@ def code(term: str) -> int:
     return zlib.crc32(term.encode())
 
 
+def days(period: dates.Period) -> list[int]:
+    """The terms under which records that mention one of these days are filed."""
+    return [code(f"@{day}") for day in range(period.first.toordinal(), period.last.toordinal() + 1)]
+
+
 def analyse(memory: Memory) -> bytes:
     """All that the index needs from a record's words, in a form that loads without analysing them again."""
     found = words(passage(memory))
     counts = Counter(map(code, found))
+    text, written = (
+        normalise(memory.text),
+        datetime.fromisoformat(memory.observed_at or memory.recorded_at).date(),
+    )
+    mentions = [period.nearest(written) for period in dates.read(text, written)]
+    counts.update({day: 0 for period in mentions if period.days <= _LONGEST_MENTION for day in days(period)})
     name = words(memory.speaker or "")
     # A speaker goes by one term that a query naming them would hold: a first name, or a name's last pair.
     speaker = code(name[-1] if len(name[0]) == 1 else name[0]) if name else 0
@@ -98,7 +121,7 @@ def analyse(memory: Memory) -> bytes:
         place = f"{memory.scope}\n{memory.author}\n{memory.conversation}".encode(errors="replace")
         conversation = int.from_bytes(blake2b(place, digest_size=8).digest())
     body = (
-        _HEADER.pack(0, len(found), speaker, conversation)[4:]
+        _HEADER.pack(0, len(found), speaker, conversation, "?" in text, bool(mentions))[4:]
         + struct.pack(f"<{len(counts)}I", *counts)
         + bytes(min(count, 255) for count in counts.values())
     )
@@ -112,13 +135,14 @@ def is_sound(data: bytes) -> bool:
 def load(data: bytes | None) -> Analysis:
     """The inverse of `analyse`. Damaged data gives a record with no words."""
     if not data or not is_sound(data):
-        return Analysis(0, 0, 0, b"", b"")
-    _, length, speaker, conversation = _HEADER.unpack_from(data)
+        return Analysis(0, 0, 0, False, False, b"", b"")
+    _, length, speaker, conversation, asks, names_date = _HEADER.unpack_from(data)
     split = _HEADER.size + (len(data) - _HEADER.size) // 5 * 4
-    return Analysis(length, speaker, conversation, data[_HEADER.size : split], data[split:])
+    return Analysis(length, speaker, conversation, asks, names_date, data[_HEADER.size : split], data[split:])
 
 
-def _normalise(text: str) -> str:
+def normalise(text: str) -> str:
+    """Lower case, without accents, and with full-width letters and digits as ordinary ones."""
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
@@ -127,7 +151,7 @@ def _normalise(text: str) -> str:
 
 def _tokens(text: str) -> list[tuple[str, str]]:
     """Pairs of which one half is empty: a run of an unspaced script, or a word."""
-    return _TOKEN.findall(_normalise(text))
+    return _TOKEN.findall(normalise(text))
 
 
 def _grams(run: str) -> list[str]:

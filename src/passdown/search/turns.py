@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from passdown.search.columns import Column, Rows
+from passdown.search.columns import Column, Mask, Rows
 from passdown.search.terms import Analysis
 
 NO_ROW = -1
@@ -16,7 +16,15 @@ class TurnTable:
         self._speakers = Column(np.uint32)
         self._conversations = Column(np.int32)  # One more than its first row, or 0 outside a conversation.
         self._steps = {-1: Column(np.int32), 1: Column(np.int32)}  # The distance to a neighbour, or 0.
-        self._columns = [self._speakers, self._conversations, *self._steps.values()]
+        self._asks = Column(np.bool_)
+        self._names_date = Column(np.bool_)
+        self._columns = [
+            self._speakers,
+            self._asks,
+            self._names_date,
+            self._conversations,
+            *self._steps.values(),
+        ]
         self._latest: dict[int, int] = {}
 
     @property
@@ -28,6 +36,14 @@ class TurnTable:
         return self._conversations.values
 
     @property
+    def asks(self) -> Mask:
+        return self._asks.values
+
+    @property
+    def names_date(self) -> Mask:
+        return self._names_date.values
+
+    @property
     def nbytes(self) -> int:
         return sum(column.values.nbytes for column in self._columns) + 100 * len(self._latest)
 
@@ -37,6 +53,8 @@ class TurnTable:
 
     def put(self, rows: Rows, analyses: Sequence[Analysis]) -> None:
         self._speakers.put(rows, [each.speaker for each in analyses])
+        self._asks.put(rows, [each.asks for each in analyses])
+        self._names_date.put(rows, [each.names_date for each in analyses])
         for row, analysis in zip(rows.tolist(), analyses, strict=True):
             if not analysis.conversation:
                 continue

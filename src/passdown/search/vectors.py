@@ -20,7 +20,7 @@ _SAMPLE = 16  # One row in this many estimates how far the nearest reach.
 def pack(vector: Vector) -> bytes:
     """One byte for each dimension, after a checksum. Only the direction is kept."""
     peak = float(np.abs(vector).max()) or 1.0
-    body = np.rint(np.asarray(vector) * (127 / peak)).astype(np.int8).tobytes()
+    body: bytes = np.rint(np.asarray(vector) * (127 / peak)).astype(np.int8).tobytes()
     return zlib.crc32(body).to_bytes(_CHECKSUM, "little") + body
 
 
@@ -46,17 +46,11 @@ class VectorTable:
         self._codes = Column(np.int8, 0)
         self._scales = Column(np.float32)  # What brings a row to unit length, or 0.
         self._present = Column(np.bool_)
-        self._count = 0
-        self._sum = np.zeros(0)
         self._signs: _Signs | None = None
 
     @property
     def present(self) -> Mask:
         return self._present.values
-
-    @property
-    def mean(self) -> Vector:
-        return (self._sum / max(self._count, 1)).astype(np.float32)
 
     @property
     def nbytes(self) -> int:
@@ -73,7 +67,7 @@ class VectorTable:
         new = {row: data[_CHECKSUM:] for row, held, data in offered if data and not held and is_sound(data)}
         if new and not self.width:
             self.width = len(next(iter(new.values())))
-            self._codes, self._sum = Column(np.int8, self.width), np.zeros(self.width)
+            self._codes = Column(np.int8, self.width)
             self._codes.grow(len(self.present))
         new = {row: data for row, data in new.items() if len(data) == self.width}
         if not new:
@@ -82,20 +76,13 @@ class VectorTable:
         codes = np.frombuffer(b"".join(new.values()), np.int8).reshape(len(rows), self.width)
         vectors = codes.astype(np.float32)
         scales = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", vectors, vectors), 1))
-        vectors *= scales[:, None]
         self._codes.put(rows, codes)
         self._scales.put(rows, scales)
         self.present[rows] = True
-        self._count += len(rows)
-        self._sum += vectors.sum(axis=0, dtype=np.float64)
         if self._signs:
-            self._signs.put(rows, vectors)
+            self._signs.put(rows, vectors * scales[:, None])
 
     def remove(self, rows: Rows) -> None:
-        rows = rows[self.present[rows]]
-        for start in range(0, len(rows), _BLOCK):
-            self._sum -= self.get(rows[start : start + _BLOCK]).sum(axis=0, dtype=np.float64)
-        self._count -= len(rows)
         for column in (self._codes, self._scales, self._present, *(self._signs.words if self._signs else ())):
             column.values[rows] = 0
 
@@ -103,19 +90,26 @@ class VectorTable:
         vectors: Vector = self._codes.values[rows] * self._scales.values[rows, None]
         return vectors
 
-    def dots(self, rows: Rows, vector: Vector) -> Scores:
-        """Each row's product with a vector, and 0 for a row that has none."""
-        products = np.empty(len(rows), np.float32)
+    def dots(self, rows: Rows, *vectors: Vector) -> list[Scores]:
+        """Each row's product with each of the vectors, and 0 for a row that has none."""
+        products = np.empty((len(vectors), len(rows)), np.float32)
         for start in range(0, len(rows), _BLOCK):
-            block = self._codes.values.take(rows[start : start + _BLOCK], axis=0)
-            np.matmul(block.astype(np.float32), vector, out=products[start : start + _BLOCK])
-        products *= self._scales.values[rows]
-        return products
+            block = self._codes.values.take(rows[start : start + _BLOCK], axis=0).astype(np.float32)
+            for vector, product in zip(vectors, products, strict=True):
+                np.matmul(block, vector, out=product[start : start + _BLOCK])
+        return list(products * self._scales.values[rows])
+
+    def mean(self, rows: Rows) -> Vector:
+        """The mean of the vectors that these rows have."""
+        total: Vector = self._scales.values[rows] @ self._codes.values[rows].astype(np.float32)
+        return total / np.float32(np.count_nonzero(self.present[rows]) or 1)
 
     def shortlists(self, vector: Vector, masks: Sequence[Mask], count: int) -> list[Rows]:
         """For each mask, about `count` of its rows that very likely include those nearest to the vector."""
-        if not self._signs or self._count > 2 * self._signs.basis:
-            self._signs = _Signs(self.mean, self._count, len(self.present))
+        size = np.count_nonzero(self.present)
+        if not self._signs or size > 2 * self._signs.basis:
+            centre = self.mean(np.flatnonzero(self.present)[:: size // _BLOCK + 1])
+            self._signs = _Signs(centre, int(size), len(self.present))
             for start in range(0, len(self.present), _BLOCK):
                 rows = start + np.flatnonzero(self.present[start : start + _BLOCK])
                 self._signs.put(rows, self.get(rows))
@@ -136,7 +130,7 @@ class _Signs:
 
     def __init__(self, centre: Vector, basis: int, size: int) -> None:
         self._centre = centre
-        self.basis = basis  # How many vectors the centre is the mean of.
+        self.basis = basis  # How many vectors the store had when the centre was taken.
         self.words = [Column(np.uint64) for _ in range(0, len(centre), 64)]
         for column in self.words:
             column.grow(size)

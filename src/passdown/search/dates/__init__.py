@@ -2,23 +2,17 @@
 
 import re
 from datetime import date
-from typing import NamedTuple
 
 from passdown.search.dates import chinese, english
 from passdown.search.dates.period import ANY_YEAR, Period
 
-__all__ = ["Dated", "Period", "read"]
+__all__ = ["Period", "read"]
 
 _MOST = 12  # periods taken from one text
 _THROUGH = re.compile(r" ?(?:to|through|until|till|[-–~到至]) ?")
 
 
-class Dated(NamedTuple):
-    periods: list[Period]
-    rest: str  # The text without the words that named them.
-
-
-def read(text: str, today: date) -> Dated:
+def read(text: str, today: date) -> list[Period]:
     """The periods in a text, in order. The text is in lower case, with ordinary digits."""
     found: list[tuple[int, int, Period]] = []
     rest = text
@@ -40,7 +34,7 @@ def read(text: str, today: date) -> Dated:
             period = _through(periods.pop(), period)
         periods.append(period)
         previous_start, previous_end = start, end
-    return Dated(periods, rest)
+    return periods
 
 
 def _through(start: Period, end: Period) -> Period:

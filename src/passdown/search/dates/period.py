@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import MAXYEAR, MINYEAR, date, timedelta
 from typing import Literal, NamedTuple
 
 Unit = Literal["day", "week", "month", "year"]
@@ -25,6 +25,13 @@ class Period(NamedTuple):
         """The same days, beginning in that year."""
         months = 12 * (year - self.first.year)
         return Period(_months_on(self.first, months), _months_on(self.last, months))
+
+    def nearest(self, today: date) -> "Period":
+        """Itself, or if it has no year, its coming that is nearest to today."""
+        if not self.yearly:
+            return self
+        years = range(max(today.year - 1, MINYEAR), min(today.year + 2, MAXYEAR))
+        return min(map(self.in_year, years), key=lambda period: abs(period.first - today))
 
     def part(self, *parts: Part) -> "Period":
         """Its first, middle or last third, or the span of several."""

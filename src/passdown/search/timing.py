@@ -1,0 +1,83 @@
+"""How well the time of a record suits the dates that a query names."""
+
+from datetime import datetime, time, tzinfo
+from typing import NamedTuple
+
+import numpy as np
+
+from passdown.search import dates, terms
+from passdown.search.columns import Mask, Rows, Scores
+from passdown.search.facets import FacetTable
+from passdown.search.keywords import KeywordTable
+from passdown.times import DAY
+
+# A record's score by how many days it lies before the start of a period, and after its end. Things are
+# planned a little before they happen, and told for some time after.
+_BEFORE = {30: 0.0, 2: 0.37, 0.001: 0.65, 0: 1.0}
+_AFTER = {0: 1.0, 0.001: 0.65, 7: 0.3, 30: 0.0}
+# A date often only sets the scene ("what shall I cook today?"), and must not bury what a query is about.
+_UNFINISHED = 0.4  # for a period that is not over
+_UNDATED = 0.5  # for a record whose only time is when it was stored
+_MENTION = 0.7  # for a record from another time that speaks of the period
+_YEARS = 30  # how far back a date without a year reaches
+_LONGEST_MENTIONED = 31  # days
+
+
+class _Span(NamedTuple):
+    start: float
+    end: float
+    weight: float
+
+
+class Timing:
+    def __init__(
+        self, facets: FacetTable, keywords: KeywordTable, text: str, now: float, zone: tzinfo | None
+    ) -> None:
+        self._facets = facets
+        today = datetime.fromtimestamp(now, zone).date()
+        age = min(max(int((now - facets.earliest) / (365 * DAY)), 0) + 1, _YEARS)
+        periods = [
+            coming
+            for period in dates.read(terms.normalise(text), today)
+            for coming in (
+                map(period.in_year, range(today.year - age, today.year + 2)) if period.yearly else [period]
+            )
+            if coming.first.year > 1970  # Not every system has a local time for earlier days.
+        ]
+        self._spans = [
+            _Span(
+                datetime.combine(period.first, time.min, zone).timestamp(),
+                datetime.combine(period.last, time.max, zone).timestamp(),
+                1.0 if period.last < today else _UNFINISHED,
+            )
+            for period in periods
+        ]
+        days = [day for period in periods if period.days <= _LONGEST_MENTIONED for day in terms.days(period)]
+        self._mentions = np.zeros(len(facets.live) if periods else 0, np.bool_)
+        if days:
+            self._mentions[keywords.holding(np.array(days, np.uint32)).rows] = True
+
+    def __bool__(self) -> bool:
+        return bool(self._spans)
+
+    def covered(self, rows: Rows | slice) -> Mask:
+        """Which of the rows lie in a named period, or speak of one."""
+        when = self._facets.when[rows]
+        covered = self._mentions[rows].copy() if self else np.zeros(len(when), np.bool_)
+        for span in self._spans:
+            if span.end >= self._facets.earliest:
+                covered |= (span.start <= when) & (when <= span.end)
+        return covered
+
+    def scores(self, rows: Rows) -> Scores:
+        """From 0 for a record that is far from every named period, to 1 for one inside."""
+        scores = np.zeros(len(rows), np.float32)
+        if not self:
+            return scores
+        when = self._facets.when[rows]
+        for start, end, weight in self._spans:
+            times = [start - days * DAY for days in _BEFORE] + [end + days * DAY for days in _AFTER]
+            heights = [*_BEFORE.values(), *_AFTER.values()]
+            np.maximum(scores, weight * np.interp(when, times, heights), out=scores)
+        scores[~self._facets.dated[rows]] *= _UNDATED
+        return np.maximum(scores, np.float32(_MENTION) * self._mentions[rows])
