@@ -173,7 +173,7 @@ _RULE = pattern(
     |\bi want .{1,60}\b(?:every|all|any)\b|\bbefore (?:you )?(?:commit|push|merg|deploy|releas)(?:e
       |t?ing)?[.!]?$
     |必须|不[许准得](?!不)|不允许|务必|统一[用使走放]|都[要得用需]|只[能准许]用|[前后时][要先得]
-      |要用.{1,30}[不别]要?用|[里中]不[能要]
+      |要用.{1,30}[不别]要?用|[里中][^,]{0,6}不[能要]|\balways (?:need|require|go)s?\b
     |的时候.{0,8}(?:不要|别|要|先)"""
 )
 _ORDER = pattern(

@@ -32,10 +32,10 @@ _QUESTION = pattern(
       |when (?:is|was|do|did|will)\b
       |(?:do|does|did|is|are|was|were|can|could|would|will|should|shall|have|has|am)(?:n'?t)?
        (?: (?:you|u|i|we|there|it|anyone)\b)|(?:is|are|does|did) (?:the|this|that|my|our)\b)
-    |(?:吗|呢|来着|没有|咋样|怎么样|如何)[。!~ ]{0,3}$
+    |(?:吗|呢|来着|没有|咋样|怎么样|如何|在哪儿?)[。!~ ]{0,3}$
     |^(?!.{0,60}(?:不管|无论|不论)).{0,60}?
      (?:(?<![不没])怎么|(?<![没些])什么(?!都|也|的)|为啥|啥意思|如何|哪[个些里儿种](?!都)|多少|是不是|有没有
-       |能不能|要不要|请问)"""
+       |能不能|要不要|请问|[要该]用.{1,20}还是)"""
 )
 
 _VERBS = """add|address|analy[sz]e|answer|apply|ask|assume|avoid|be|build|bump|call|change|check|cite|clean

@@ -110,7 +110,9 @@ class _Reader:
         if request.before:
             self._state(request.before, request.before, asked=False)
         self._after_request = True
-        if (request.content.endswith((":", "：")) and self._ahead) or (request.content and request.several and cues.sets_a_scope(shape(request.content))):
+        form = shape(request.content)
+        is_heading = form.endswith(":") or (request.several and cues.sets_a_scope(form))
+        if is_heading and self._ahead:
             self._announced(request)
         elif request.content:
             self._state(request.content, request.wording, asked=True)
@@ -210,7 +212,9 @@ class _Reader:
 
 def _judge(drafts: list[_Draft], embedder: "Embedder | None") -> list[Statement]:
     forms = [shape(draft.text) for draft in drafts if not (draft.asked or draft.quoted)]
-    beside_a_task = any(grammar.is_command(form) and not cues.is_rule(form) for form in forms)
+    beside_a_task = len(forms) > 1 and any(
+        grammar.is_command(form) and not cues.is_rule(form) for form in forms
+    )
     statements = []
     for position, draft in enumerate(drafts):
         model = embedder if position < _MODEL_CALLS else None

@@ -23,7 +23,8 @@ class Request(NamedTuple):
 _REMEMBER = (
     r"(?:(?=[a-z]{1,6}m)(?=[a-z]{2,7}b)(?:r|er)[remnbia]{4,9}|rmbr?|remembering|remmer|rememer|memori[sz]e)"
 )
-_LATER = r"""(?:for (?:(?:the )?future(?: (?:reference|ref|use))?|later(?: on| use)?|next time|good|ever|me
+_LATER = r"""(?:for (?:(?:the )?future(?: (?:reference|ref|use))?|later(?: on| use| reference)?|next time
+    |good|ever|me
       |(?:(?:all|our|any) )?(?:future|later|other) (?:chats?|sessions?|conversations?))
     |(?:the )?next time|going forward|from now on|in (?:the )?future|permanently|forever|long[- ]term
       |across sessions)"""
@@ -42,7 +43,8 @@ _ADDRESS = rf"""(?:(?:{grammar.GREETING}|please|pls|plz|kindly|also|and|but|so|n
     |try to|just so you|it'?s important (?:to|that you)|one (?:more|last) thing|{_LATER})[,:!]? ){{0,6}}"""
 
 # Verbs that can only mean the agent's memory.
-_PLAIN = rf"""{_REMEMBER}|never forget
+_PLAIN = rf"""{_REMEMBER}|never forget|(?:it'?s )?worth remembering|so (?:that )?you don'?t forget
+    |i'?d (?:appreciate|like) it if you (?:remembered|(?:could|would) remember)|(?:a )?reminder {_LATER}
     |(?:add|save|store|put|commit|write|keep|record|log|note)(?: {_THIS})? (?:to|in
       |into) {_MEMORY}(?! (?:first|and|as)\b)
     |update your memory|(?:save|store|keep|add)(?: {_THIS})? as an? (?:standing |permanent )?(?:memory|rule
@@ -50,8 +52,8 @@ _PLAIN = rf"""{_REMEMBER}|never forget
     |(?:make|take|keep) an? (?:permanent|mental) note(?: of)?
     |(?:save|store|keep|note|record|log|hold on ?to|file|know|be aware)(?: {_THIS})?(?: down| away)? {_LATER}
     |(?:keep|put)(?: {_THIS})? on record|(?:save|store|record) this (?:preference|fact|rule)
-    |for (?:your )?future (?:reference|ref|sessions?|chats?|conversations?)|for next time
-      |for your (?:memory|records|notes)
+    |for (?:your )?(?:future|later) (?:reference|ref|sessions?|chats?|conversations?)|for next time
+    |(?:one )?for your (?:memory|records|notes)
     |(?:{_THIS}|things|note to self|a (?:fact|rule)|here'?s {_THIS}|here are {_THIS})(?: for you| i want you)?
       [ ]to (?:remember|keep in mind)
     |(?:note|jot|write|take)(?: {_THIS})? down(?! (?:in|on|to|as|the|a|all)\b)|(?:make|keep) a note(?: of)?
@@ -69,7 +71,9 @@ _ADDRESS_ZH = rf"""(?:(?:{grammar.GREETING}|另外|还有|顺便|[请請]|麻烦
     |[要得也再先都就还可]|一定|务必|千万|好好
     |需要|必须|我?希望|我想让|我要|能不能|可不可以|可以|能否|能|长期|永久|永远|以后|今后|往后|下[次回]
       |把?{_THIS_ZH}) ?){{0,7}}"""
-_CHINESE = rf"""{_ADDRESS_ZH}(?:(?P<plain_zh>[记記](?:住|下来?|一下|一笔|着点?|好|牢|个事[儿情]?|在心里|上)
+_CHINESE = rf"""{_ADDRESS_ZH}(?:(?P<plain_zh>[记記](?:住|下来?|一下|一笔|着点?|好|牢|个事[儿情]?|个东西
+    |在心里|上
+      |[到在]小?本[本子]上)
     |[牢谨]记|备忘(?:一下)?|存个档
       |(?:保?存|记录?|写|添?加|放)[到进入在](?:你的)?(?:长期)?(?:记忆|备忘录| ?memory)[里中库]?
         |{_REMEMBER}(?:一下)?(?=[ ,:]{{0,2}}{HAN}))
@@ -83,7 +87,8 @@ _REQUEST = pattern(
     (?:{_ENGLISH}|{_CHINESE})"""
 )
 _VERB_HINT = pattern(
-    r"m[a-z]{0,4}b|mem|mmer|forget|mind|note|down|futur|later|next time|s[at][vo]r?e|keep|rec|[记記忘存备]"
+    r"""m[a-z]{0,4}b|mem|mmer|forget|mind|note|down|futur|forward|now on|later|next time|s[at][vo]r?e|keep
+      |rec|[记記忘存备]"""
 )
 _LINK = pattern(
     r"\*{0,2} ?(?P<pause>[:,;!–—-]+|\.{3})?\*{0,2} ?(?:(?P<that>that|taht|tht)[:,]? |(?P<to>to) )?"
@@ -95,6 +100,7 @@ _SEVERAL = pattern(
     r"\b(?:these|those|all|following|above|things|facts|rules|points)\b|[些几两三]|以[下上]|[下上]面"
 )
 _FOR_LATER = pattern(rf"\b(?!for me){_LATER}\b|\balways\b|以后|今后|往后|下[次回]|长期|永[久远]")
+_LONGEST_LEAD_IN = 16  # A phrase shorter than this ahead of a wrapper, such as "quick one", is part of it.
 _END = pattern(r"[.。!?)~* ]*+$")
 
 # Ahead of a wrapper, these make it a sample of wording: "write a slogan: remember that…".
@@ -119,7 +125,7 @@ _THE_PAST = pattern(
     |that (?:time|day|one)\b|(?:上次|之前那|刚才|昨天那|那次)(?![^,]{0,12}是)|我们?(?:上次|刚才|之前说)"""
 )
 _A_FEATURE = pattern(
-    r"""[^,]{0,12}(?:功能|按钮|选项|[勾复]选框|开关)|密码(?![是为:])|用户(?![^,]{0,12}[是在])
+    r"""[的过呢]|[^,]{0,12}(?:功能|按钮|选项|[勾复]选框|开关)|密码(?![是为:])|用户(?![^,]{0,12}[是在])
       |(?:password|login|device)s? (?!is|are)"""
 )
 _SUBJECT = pattern(rf"(?:i|my|me as|we|our|no|always|never)\b|我|咱|{HIDDEN}|(?-i:[A-Z])\w+ \w|\D{{3,60}}\d")
@@ -197,8 +203,12 @@ def _opening(sentence: str, before: str, wrapper: re.Match[str]) -> Request | No
         return Request("", sentence, f"{before}{sentence[wrapper.end() :]}")
     if form.endswith("?") and not grammar.is_question(rest[:-1]):
         content = content[:-1]
-    if cues.sets_a_scope(shape(before)):
-        return Request("", sentence, sentence[: wrapper.start()] + content)
+    lead_in = shape(before)
+    is_a_phrase = not (grammar.is_clause(lead_in) or grammar.is_command(lead_in))
+    if cues.sets_a_scope(lead_in) or (is_a_phrase and cues.names_the_project(lead_in)):
+        return Request("", sentence, before + (sentence[len(before) : wrapper.start()] or "：") + content)
+    if is_a_phrase and len(before) < _LONGEST_LEAD_IN:
+        return Request("", sentence, content, _SEVERAL.search(wrapper[0]) is not None)
     return Request(before, sentence[wrapper.start() :], content, _SEVERAL.search(wrapper[0]) is not None)
 
 
@@ -210,7 +220,11 @@ def _is_no_fact(rest: str, wrapper: re.Match[str], link: re.Match[str]) -> bool:
     if _THE_PAST.match(governed) or _A_FEATURE.match(governed):
         return True
     politely = re.search(r"(?i)(?:can|could|would|will) (?:you|u)|能|可以|please|pls|请|帮", wrapper[0])
+    # With no pause and no subject, "记住…" may itself be the topic of a question that comes later.
+    is_set_apart = link["pause"] or link["that"] or _SUBJECT.match(rest)
     first_clause = re.split("[,;]", rest)[0]
+    if not (is_set_apart or "是" in first_clause):
+        first_clause = rest
     return grammar.is_question(first_clause.rstrip("?吗") if politely else first_clause)
 
 
