@@ -126,9 +126,14 @@ class _Version:
 
     @cached_property
     def files(self) -> dict[str, bytes]:
+        return {name: path.read_bytes() for name, path in self._paths.items()}
+
+    @cached_property
+    def _paths(self) -> dict[str, Path]:
         if self.is_session:
-            return {name: (self.path / name).read_bytes() for name in files_in(guarded(self.path))}
-        return {self.of.rpartition("/")[2]: self.path.read_bytes()} if guarded(self.path).is_file() else {}
+            return {layout.composed(name): self.path / name for name in files_in(guarded(self.path))}
+        name = layout.composed(self.of.rpartition("/")[2])
+        return {name: self.path} if guarded(self.path).is_file() else {}
 
     @cached_property
     def digests(self) -> dict[str, str]:
@@ -143,9 +148,8 @@ class _Version:
         return (self.home / self.settled_place).exists()
 
     def stage(self, stage: Stage, target: str) -> None:
-        for name, digest in self.digests.items():
-            inside = f"/{name}" if self.is_session else ""
-            stage.add(self.home / (self.place + inside), target + inside, digest)
+        for name, path in self._paths.items():
+            stage.add(path, f"{target}/{name}" if self.is_session else target, self.digests[name])
 
 
 @dataclass(frozen=True)

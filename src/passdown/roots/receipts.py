@@ -14,22 +14,22 @@ from passdown.roots import plan
 from passdown.roots.documents import encode_json, read_json
 from passdown.roots.errors import SyncFailed
 from passdown.roots.layout import RECEIPTS
+from passdown.roots.staging import Stage
 
 _LISTED = 100  # Files that were not written are listed up to this many a list, and beyond that counted.
 
 
-def draft(home: Path, steps: list[plan.Step]) -> None:
+def draft(stage: Stage, steps: list[plan.Step]) -> None:
     lists = plan.as_json(steps)
     unlisted = {
         name: len(items) for name, items in lists.items() if name not in plan.WRITING and items[_LISTED:]
     }
     receipt: Json = {
         "created_at": datetime.now(UTC).isoformat(),
-        "home": str(home),
+        "home": str(stage.home),
         "plan": lists | {name: [] for name in unlisted},
     }
-    _draft(home).parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(_draft(home), encode_json(receipt | ({"unlisted": unlisted} if unlisted else {})))
+    _write_draft(stage, receipt | ({"unlisted": unlisted} if unlisted else {}))
 
 
 def file(home: Path) -> Path:
@@ -39,8 +39,9 @@ def file(home: Path) -> Path:
     return receipt
 
 
-def recover(home: Path) -> None:
+def recover(stage: Stage) -> None:
     """File the draft of a sync that did not finish, if it brought anything."""
+    home = stage.home
     if not _draft(home).exists():
         return
     receipt = read_json(_draft(home), SyncFailed)
@@ -48,10 +49,20 @@ def recover(home: Path) -> None:
     for name in plan.WRITING:
         lists[name] = [item for item in lists[name] if (home / item["target"]).is_file()]
     if any(lists[name] for name in plan.WRITING):
-        write_atomically(_draft(home), encode_json(receipt))
+        _write_draft(stage, receipt)
         file(home)
     else:
         _draft(home).unlink()
+
+
+def _write_draft(stage: Stage, receipt: Json) -> None:
+    """By way of the stage, so that a kill leaves no scrap among the receipts."""
+    staged, place = stage.folder / "receipt", _draft(stage.home)
+    for path in (staged, place):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(staged, encode_json(receipt))
+    staged.replace(place)
+    sync_folder(place.parent)
 
 
 def _draft(home: Path) -> Path:

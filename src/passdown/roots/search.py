@@ -19,6 +19,8 @@ from passdown.search.index import Filter, Index, Query
 from passdown.store.base import Entry, Facets
 
 EMBEDDED = 300  # No vectors are kept between questions, so this bounds the wait.
+# A model finds everything a little alike. Past the first few, a hit must share a word or be this close.
+_ALWAYS_SHOWN, _CLOSE = 3, 0.2
 
 
 class Found(NamedTuple):
@@ -91,9 +93,10 @@ def search(profile: Profile, registry: Registry, question: str, top_k: int) -> R
                 f"{len(chosen)} of {len(records):,} passages were searched by meaning, the rest by keywords; "
                 "`passdown import` a root to search all of it by meaning"
             )
-    for match in index.search(query, everything, top_k):
-        found = items[match.number - 1]._replace(score=match.score)
-        results.by_root.setdefault(found.roots[0], []).append(found)
+    for rank, match in enumerate(index.search(query, everything, top_k)):
+        if rank < _ALWAYS_SHOWN or match.bm25 > 0 or match.centred >= _CLOSE:
+            found = items[match.number - 1]._replace(score=match.score)
+            results.by_root.setdefault(found.roots[0], []).append(found)
     return results
 
 
@@ -153,5 +156,5 @@ def _embedder(profile: Profile) -> tuple[Embedder | None, str | None]:
             None,
             "searching by keywords only: the model has not been downloaded; `passdown setup` does that",
         )
-    loader = models.Models(setting, "none")
+    loader = models.Models(setting, "none", offline=True)
     return loader.embedder(wait=True), loader.degraded

@@ -37,8 +37,8 @@ class Sync:
         """Plan and collect while no other sync or resolve works in the home, then make it canonical."""
         with locked(self.home):
             self.preview()
-            receipts.recover(self.home)
             with staging(self.home) as stage:
+                receipts.recover(stage)
                 self._collect(stage)
             self.receipt = receipts.file(self.home)
         with registry.editing(self.registry) as listed:
@@ -59,7 +59,7 @@ class Sync:
         writes = {step.target: step for step in self.steps if step.action in WRITING}
         for target, step in writes.items():
             stage.add(step.satellite / step.rel, target, step.sha256)
-        receipts.draft(self.home, self.steps)
+        receipts.draft(stage, self.steps)
         sessions, singles = layout.by_session(writes)
         for folder, names in sessions.items():
             targets = [f"{folder}/{name}" for name in names]
