@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -129,7 +130,11 @@ def _checked(file: Path, document: object) -> Registry:
         raise malformed('"version" should be the number 1')
     for place, entry in enumerate(document["roots"], 1):
         if not isinstance(entry, dict) or not _is_absolute(entry.get("path")):
-            raise malformed(f'root {place} needs an absolute "path"')
+            encoding = sys.getfilesystemencoding()
+            spelling = (
+                "" if encoding == "utf-8" else f" that this locale's {encoding} can spell; set PYTHONUTF8=1"
+            )
+            raise malformed(f'root {place} needs an absolute "path"{spelling}')
     registry, canonical = Registry(file, document), document.get("canonical")
     roots = registry.roots
     for root in roots:
