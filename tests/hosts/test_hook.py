@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from tests.conftest import PROGRAM
 
+pytestmark = pytest.mark.slow
 FACT = "The ferry leaves at 07:40."
 
 

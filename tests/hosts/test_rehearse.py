@@ -16,6 +16,7 @@ from passdown.hosts.known import HOSTS
 from passdown.hosts.rehearsal.clients import ScriptedHost
 from tests.conftest import PROGRAM
 
+pytestmark = pytest.mark.slow
 OPERATIONS = ["store", "get", "correct", "get-history", "recall-current", "store-and-forget"]
 NOT_RUN = dict.fromkeys(("api", "hosts", "live", "user"), "not_run")
 
@@ -113,7 +114,6 @@ def test_a_missing_host_blocks_its_level(cli):
     assert not any(step["passed"] for step in receipt["steps"])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_it_while_a_host_runs_leaves_a_true_receipt_and_nothing_else(programs, stop):
     programs("claude-code")
@@ -127,7 +127,6 @@ def test_stopping_it_while_a_host_runs_leaves_a_true_receipt_and_nothing_else(pr
     assert not receipt["steps"][-1]["passed"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("writer", "reader"), [("claude-code", "codex"), ("opencode", "kimi"), ("gemini", "openclaw")]
 )
@@ -139,7 +138,6 @@ def test_it_passes_through_real_hosts(cli, programs, writer, reader):
     assert {writer, reader} < receipt["versions"].keys()
 
 
-@pytest.mark.slow
 def test_live_uses_the_users_hosts_only_with_consent_and_never_their_profile(cli, programs, stage):
     """The stage's home plays the user's, and its scripted model the one that they are signed in to."""
     programs("codex")

@@ -83,6 +83,7 @@ def test_it_shows_the_change_and_makes_it_only_with_consent(cli, user):
         (".claude/settings.json", '{"hooks": {', "line 1"),
         (".claude/settings.json", '{"hooks": []}', "hooks is not a table"),
         (".codex/config.toml", "model = \n", "not valid TOML"),
+        (".codex/config.toml", '[mcp_servers.passdown]\nurl = "x"', "a remote server of your own"),
         (".gemini/settings.json", "{}".encode("utf-16"), "not UTF-8"),
         (".kimi-code/skills/passdown/SKILL.md", "My own skill.", "not written by passdown"),
     ],

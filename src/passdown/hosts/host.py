@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from passdown.errors import BadConfig
 from passdown.hosts.command import Shell, is_our_hook, shell_line
 from passdown.hosts.config.document import Keys, dotted
 from passdown.hosts.config.parts import MARK, File, Handler, Part, Setting
@@ -87,6 +88,11 @@ class Host(ABC):
         ]
 
     def wire(self, command: Sequence[str], plan: Plan) -> None:
+        if any(plan.document(self.server_config).get(*self.server_keys, key) for key in ("url", "httpUrl")):
+            raise BadConfig(
+                f"{dotted(self.server_keys)} in {self.server_config.path} is a remote server of your own; "
+                "remove that entry, and give its address to `passdown setup --url`"
+            )
         for part in self.parts(command, plan):
             part.add(plan)
 

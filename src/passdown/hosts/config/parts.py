@@ -41,10 +41,11 @@ class Setting:
 
     def add(self, plan: Plan) -> None:
         document = plan.document(self.config)
-        before, place = document.text, next(self.places(document), None)
-        document.put(place or self.new_place(document), self.value)
+        before, places = document.text, list(self.places(document))
+        for place in places or [self.new_place(document)]:
+            document.put(place, self.value)
         if document.text != before:
-            plan.edits.append(Edit(document.path, "change" if place else "add", self.purpose, self.detail()))
+            plan.edits.append(Edit(document.path, "change" if places else "add", self.purpose, self.detail()))
 
     def remove(self, plan: Plan) -> None:
         document = plan.document(self.config)

@@ -119,8 +119,6 @@ class HostClient:
     ) -> subprocess.CompletedProcess[str]:
         try:
             return self._stage.run([self.program, *arguments], {**self.environment, **variables}, input)
-        except subprocess.TimeoutExpired:
-            raise Setback(f"{self.host.title} did not finish in {PATIENCE:.0f} seconds") from None
         except OSError as error:
             raise Blocked(f"{self.host.title} does not start", str(error)) from None
 

@@ -18,7 +18,7 @@ Level = Literal["api", "hosts", "live"]
 Verdict = Literal["passed", "failed", "blocked", "not_run"]
 # What each level shows when it passes.
 MEANINGS = {
-    "api": "two scripted MCP clients, in separate processes",
+    "api": "two scripted MCP clients in separate processes",
     "hosts": "real host programs in a scratch home, with a scripted model",
     "live": "the user's own signed-in hosts, with their real models",
     "user": "the user's own word that the live answer was right",

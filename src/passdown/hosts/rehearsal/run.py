@@ -2,6 +2,7 @@
 
 import os
 import platform
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -15,7 +16,7 @@ from passdown.hosts.host import Host
 from passdown.hosts.rehearsal.clients import Blocked, Client, HostClient, McpClient, ScriptedHost, Setback
 from passdown.hosts.rehearsal.fixture import Fixture
 from passdown.hosts.rehearsal.receipt import Level, Levels, Receipt, Step, Verdict
-from passdown.hosts.rehearsal.stage import Stage, interruptible, uninterrupted
+from passdown.hosts.rehearsal.stage import PATIENCE, Stage, interruptible, uninterrupted
 from passdown.hosts.rehearsal.steps import OPERATIONS, Handoff
 from passdown.profile import SETTINGS
 
@@ -89,6 +90,9 @@ class Rehearsal:
             self._reason = setback.reason
             self._audience.explain(setback)
             return "blocked" if isinstance(setback, Blocked) else "failed"
+        except subprocess.TimeoutExpired:
+            self._reason = f"a process did not finish in {PATIENCE:.0f} seconds"
+            return "failed"
         except KeyboardInterrupt:
             if not all(step.passed for step in self._steps):
                 self._reason = "it was interrupted"

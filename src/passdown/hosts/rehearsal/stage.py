@@ -21,7 +21,7 @@ _INHERITED = ("PATH", "LANG", "PYTHONPATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 # No model, so no download. The service ends by itself even if we are killed outright.
 _SETTINGS = 'embedder = "none"\nreranker = "none"\nidle_seconds = 600\n'
-PATIENCE = 300.0  # seconds for one process
+PATIENCE = 180.0  # seconds for one process
 
 
 @contextlib.contextmanager
@@ -51,7 +51,7 @@ def uninterrupted() -> Iterator[None]:
 
 class Stage:
     def __init__(self, within: Path | None = None) -> None:
-        self.root = Path(tempfile.mkdtemp(prefix="passdown-rehearsal-", dir=within)).resolve()
+        self.root = Path(tempfile.mkdtemp(prefix="passdown-", dir=within)).resolve()
         self.home, self.project = self.root / "home", self.root / "rehearsal"
         self.profile = Profile(self.root / "profile")
         places = dict.fromkeys(("HOME", "USERPROFILE"), str(self.home))
