@@ -19,11 +19,13 @@ class TeamServer:
             self._address = (parts.hostname or "", parts.port or (443 if self._secure else 80))
             if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
                 raise ValueError
+            if not all(" " < character < "\x7f" for character in parts.netloc + parts.path):
+                raise ValueError  # It goes into a request's head as it is.
         except ValueError:
             raise errors.BadConfig(
                 "the server's url must look like https://memory.example.com:8443"
             ) from None
-        self.prefix = parts.path.rstrip("/").removesuffix("/mcp")
+        self.prefix = parts.path.rstrip("/").removesuffix("/mcp").removesuffix("/v1")
         self.url = f"{parts.scheme}://{parts.netloc}{self.prefix}"
         self.headers = {"Host": parts.netloc, "Authorization": f"Bearer {quote(api_key.strip())}"}
         if namespace:
@@ -41,13 +43,21 @@ class TeamServer:
         if self._secure:
             import ssl
 
-            connected = ssl.create_default_context().wrap_socket(connected, server_hostname=self._address[0])
+            try:
+                connected = ssl.create_default_context().wrap_socket(
+                    connected, server_hostname=self._address[0]
+                )
+            except ssl.SSLCertVerificationError as error:
+                raise errors.Unavailable(
+                    f"the certificate of the team server {self.url} is not trusted ({error.verify_message}); "
+                    "tell its admin, or name your organisation's authority in SSL_CERT_FILE"
+                ) from None
         return Wire(connected)
 
     def is_running(self) -> bool:
         try:
             self.connect(time.monotonic() + 5).close()
-        except OSError:
+        except (OSError, errors.Unavailable):
             return False
         return True
 

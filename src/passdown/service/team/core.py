@@ -1,0 +1,57 @@
+"""The core as a team sees it. Faults go to the server's log, and no path or address of the server to a caller."""
+
+import logging
+from collections.abc import Sequence
+
+from passdown.client.faults import describe
+from passdown.errors import Error
+from passdown.memory.engine import Engine
+from passdown.profile import Profile
+from passdown.search.models import Models
+from passdown.service.core import Core
+from passdown.service.team import logs
+from passdown.store.base import Store
+
+
+class TeamCore(Core):
+    """Its engine has no shared logs, so nothing in it opens a file for a caller."""
+
+    def __init__(self, profile: Profile, store: Store, index_bytes: int) -> None:
+        models = _DiscreetModels(profile.setting("embedder"), profile.setting("reranker"))
+        engine = Engine(store, models, budget=index_bytes)
+        super().__init__(profile, lambda: engine)
+        if self.embedder_setting not in ("default", "fast", "none"):
+            self.embedder_setting = "custom"
+        self.engine()
+
+    def explain(self, fault: Exception) -> Error:
+        if isinstance(fault, Error) and fault.http_status < 500:
+            return fault
+        logs.event("fault", logging.ERROR, fault=describe(fault))
+        kind = type(fault) if isinstance(fault, Error) else Error
+        return kind(
+            "the team server could not do that; try again, and if it lasts, tell its admin to see the log"
+        )
+
+
+class _DiscreetModels(Models):
+    """Why a model failed to load may name a folder."""
+
+    _logged: str | None = None
+
+    @property
+    def degraded(self) -> str | None:
+        reason = super().degraded
+        return self._withheld(reason, "searching by keywords only") if self.state == "failed" else reason
+
+    def rerank(
+        self, query: str, texts: Sequence[str], scores: Sequence[float], *, wait: bool
+    ) -> tuple[list[float], str | None]:
+        ranked, note = super().rerank(query, texts, scores, wait=wait)
+        return ranked, note and self._withheld(note, "not reranked")
+
+    def _withheld(self, reason: str | None, effect: str) -> str:
+        if reason != self._logged:
+            self._logged = reason
+            logs.event("degraded", logging.WARNING, reason=reason)
+        return f"{effect}: a model of the team server is not loaded, and its log says why"
