@@ -143,3 +143,19 @@ def test_the_socket_answers_nobody_without_the_token(home, cli):
             == status
         )
         wire.close()
+
+
+@linux
+def test_a_host_gets_the_tools_while_the_service_cannot_answer_yet(cli):
+    with Mcp() as first:
+        tools = first.request("tools/list")["result"]
+    pid = cli.json("status")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    with Mcp() as second:
+        assert second.request("tools/list")["result"] == tools
+        assert "T (stopped)" in Path(f"/proc/{pid}/status").read_text()
+        os.kill(pid, signal.SIGCONT)
+        assert (
+            second.call("memory_add", text="The demo is on 30 October.")["added"][0]["source"]
+            == "claude-code"
+        )

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import passdown
-from passdown.store.sqlite import connect
+from passdown.store.sqlite_file import connect
 
 
 @pytest.fixture

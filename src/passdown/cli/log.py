@@ -205,7 +205,6 @@ def brief(since: str) -> None:
     Example:
       passdown log brief --since 2026-04-14
     """
-    from rich.markup import escape
 
     view = _workspace().brief(since)
     _reply(view.to_json(), *[f"No entries since {since}."] * (not view.subjects), warnings=view.warnings)
@@ -215,7 +214,7 @@ def brief(since: str) -> None:
         rows = [
             [date, *(_cell(e for e in lane if e.date == date) for lane in lanes.values())] for date in dates
         ]
-        sources = [escape(shell.inert(source)) for source in lanes]
+        sources = [shell.inert(source) for source in lanes]
         shell.table(["date", *sources], rows, wrap=sources)
 
 

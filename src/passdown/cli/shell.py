@@ -77,7 +77,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wrap: Seq
 
     grid = Table(box=None, pad_edge=False, header_style="bold")
     for header in headers:
-        grid.add_column(header, no_wrap=header not in wrap, overflow="fold")
+        grid.add_column(Text(header), no_wrap=header not in wrap, overflow="fold")
     for row in rows:
         grid.add_row(*(Text("" if cell is None else inert(str(cell))) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 10_000)

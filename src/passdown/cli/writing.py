@@ -106,10 +106,12 @@ def _report(preview: Forgetting, erased: list[str] | None) -> None:
         shell.say("Nothing matches.")
     elif erased is None:
         records.print_table(preview.matches)
-        shell.say(f"\nNothing has been erased. Add --yes to erase these {len(preview.matches)} for good.")
+        shell.say(
+            f"\nNothing has been erased. Add --yes to erase what is listed ({len(preview.matches)}) for good."
+        )
     else:
         records.print_table([each for each in preview.matches if each.id in erased])
-        shell.say(f"\nErased these {len(erased)} for good.")
+        shell.say(f"\nErased for good: {len(erased)}.")
     if preview.related:
         shell.say("\nClosest in meaning, and not matched. Use `passdown delete ID` for any that should go:")
         records.print_table(preview.related)

@@ -9,9 +9,10 @@ import sys
 from pathlib import Path
 from urllib.parse import quote
 
+from passdown.client import greetings
 from passdown.client.connection import Connection, encode
 from passdown.client.faults import describe
-from passdown.errors import Error
+from passdown.errors import Error, Unavailable
 from passdown.profile import Profile
 
 TYPE_CHECKING = False
@@ -40,6 +41,8 @@ class _Bridge:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._connection: Connection | None = None
+        self._greetings = greetings.Greetings(profile)
+        self._greeting_patience = 0.3  # seconds
         self._source = "mcp"
         self._protocol = ""
         self._conversation = os.environ.get("CLAUDE_CODE_SESSION_ID") or f"mcp-{os.urandom(6).hex()}"
@@ -54,7 +57,7 @@ class _Bridge:
         if "id" not in message or "result" in message or "error" in message:
             return None  # A stateless service has no use for notifications, and asks the host nothing.
         try:
-            return self._forward(message, line) | {"id": message["id"]}
+            return self._reply_to(message, line) | {"id": message["id"]}
         except Exception as fault:  # The process boundary: the host's next request must still be served.
             self._profile.log_fault(f"mcp: {describe(fault)}")
             error = fault if isinstance(fault, Error) else Error(f"see {self._profile.log}")
@@ -64,17 +67,35 @@ class _Bridge:
             result = {"content": content, "isError": True, "resultType": "complete"}
             return {"jsonrpc": "2.0", "id": message["id"], "result": result}
 
-    def _forward(self, message: Json, line: bytes) -> Json:
-        self._connection = self._connection or Connection(self._profile, Path.cwd(), self._source)
-        content = line.removeprefix(b"\xef\xbb\xbf")
-        headers = self._headers(message)
-        status, body = self._connection.exchange("POST", "/mcp", content, headers, timeout=_PATIENCE)
-        with contextlib.suppress(ValueError):
-            if "jsonrpc" in (reply := _object(json.loads(body))):
-                if message.get("method") == "initialize":
-                    self._protocol = _object(reply.get("result")).get("protocolVersion", "")
-                return reply
-        raise self._connection.refusal(status, body)
+    def _reply_to(self, message: Json, line: bytes) -> Json:
+        connection = self._connection = self._connection or Connection(
+            self._profile, Path.cwd(), self._source
+        )
+        method, headers = message.get("method"), self._headers(message)
+        if connection.url or method not in greetings.METHODS:
+            reply = _forward(connection, line, headers, _PATIENCE)
+        else:
+            protocol = _object(message.get("params")).get("protocolVersion") or headers.get(
+                "Mcp-Protocol-Version"
+            )
+            reply = self._greet(connection, f"{method} {protocol}", line, headers)
+        if method == "initialize":
+            self._protocol = _object(reply.get("result")).get("protocolVersion", "")
+        return reply
+
+    def _greet(self, connection: Connection, request: str, line: bytes, headers: dict[str, str]) -> Json:
+        """The service's answer, or its last one if it is still starting."""
+        known = self._greetings.get(request)
+        try:
+            reply = _forward(connection, line, headers, self._greeting_patience if known else _PATIENCE)
+        except Unavailable:
+            if not known:
+                raise
+            self._greeting_patience = 0.01
+            return {"jsonrpc": "2.0", "result": known}
+        if "result" in reply:
+            self._greetings.keep(request, reply["result"])
+        return reply
 
     def _headers(self, message: Json) -> dict[str, str]:
         params = _object(message.get("params"))
@@ -92,6 +113,15 @@ class _Bridge:
             name: quote(str(value)[:500], "/:", errors="replace") for name, value in headers.items() if value
         }
         return encoded | {"Accept": "application/json, text/event-stream"}
+
+
+def _forward(connection: Connection, line: bytes, headers: dict[str, str], patience: float) -> Json:
+    content = line.removeprefix(b"\xef\xbb\xbf")
+    status, body = connection.exchange("POST", "/mcp", content, headers, timeout=patience)
+    with contextlib.suppress(ValueError):
+        if "jsonrpc" in (reply := _object(json.loads(body))):
+            return reply
+    raise connection.refusal(status, body)
 
 
 def _object(value: object) -> Json:

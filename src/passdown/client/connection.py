@@ -112,8 +112,8 @@ class Connection:
         except (ValueError, LookupError, TypeError):
             return self.peer.unreachable(f"HTTP status {status}")
         if status == 401 and self.url:
-            message += f"; ask the admin of {self.url} for a new key, then renew PASSDOWN_API_KEY or api_key"
-            message += " in the profile's config.toml"
+            message += "; get a new one from the server's admin, then renew PASSDOWN_API_KEY or run "
+            message += f"`passdown setup --url {self.url} --api-key KEY`"
         return errors.from_code(code, message)
 
     def close(self) -> None:

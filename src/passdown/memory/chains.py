@@ -47,3 +47,8 @@ def link(writer: Writer, old: Row, kept: Row, reason: str | None) -> Row:
     (kept,) = writer.rows([kept.number])
     supersedes = kept.memory.supersedes or old.memory.id
     return amend(writer, kept, supersedes=supersedes, reason=reason or kept.memory.reason)
+
+
+def is_in_loop(reader: Reader, row: Row) -> bool:
+    """Whether following the successors leads back to this version, which only damage can cause."""
+    return head(reader, row).memory.superseded_by == row.memory.id

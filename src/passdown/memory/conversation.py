@@ -25,7 +25,7 @@ def start(session: Session, *, subagent: bool = False) -> str:
 
 
 def prompt(session: Session, text: str, *, from_user: bool = True, capture: bool = False) -> str:
-    text = intake.without_injected(text[: limits.TEXT].encode(errors="replace").decode())
+    text = _own_words(text)
     told, block = deliveries.of_conversation(session), Block()
     retracted = _report_changes(session, block, told)
     if session.caller.role != "read":
@@ -48,10 +48,22 @@ def prompt(session: Session, text: str, *, from_user: bool = True, capture: bool
     return block.render(*remarks)
 
 
+def missed_prompt(session: Session, text: str, *, from_user: bool, capture: bool) -> None:
+    """A prompt that went on without us. What it asked to have remembered still lands."""
+    if session.caller.role != "read":
+        statements.overhear(session, _own_words(text), from_user=from_user)
+    if capture and from_user:
+        answer(session, text, speaker="user")
+
+
+def _own_words(text: str) -> str:
+    return intake.without_injected(text[: limits.TEXT].encode(errors="replace").decode())
+
+
 def answer(session: Session, text: str, *, speaker: handover.Speaker = "assistant") -> None:
     if session.caller.role != "read":
         with contextlib.suppress(Storage):  # A full disk must not cost the prompt its facts.
-            handover.capture(session, speaker, text)
+            handover.capture(session, speaker, _own_words(text))
 
 
 def _give_context(session: Session, block: Block, *, pointer: bool) -> list[str]:

@@ -15,7 +15,7 @@ from passdown.store.base import Row, Writer
 from passdown.times import When
 
 OUT_OF_REACH = (
-    "backups and exports made earlier",
+    "backups, exports, and damaged stores that a repair set aside",
     "shared log files, and files that were imported",
     "the agent hosts' own transcripts and memory files",
 )

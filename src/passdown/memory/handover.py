@@ -6,7 +6,7 @@ The note `work/<person><project><conversation>` lists a conversation's latest tu
 from dataclasses import replace
 from typing import Literal
 
-from passdown import limits, times
+from passdown import times
 from passdown.memory import block, chains, intake, recall
 from passdown.memory.secrets import holds_identity_number, mask
 from passdown.memory.session import Session, is_current
@@ -22,9 +22,8 @@ _CORRECTIONS = 200  # the latest superseded facts, which turns are checked again
 
 
 def capture(session: Session, speaker: Speaker, text: str) -> None:
-    """Keep a turn for 30 days, without credentials, private details or our own block."""
-    own = intake.without_injected(text[: limits.TEXT].encode(errors="replace").decode())
-    text = intake.without_private(mask(own)).strip()
+    """Keep a turn for 30 days, without credentials or private details."""
+    text = intake.without_private(mask(text)).strip()
     conversation, now = session.caller.conversation, times.now()
     if not text or not conversation:
         return

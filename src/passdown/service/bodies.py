@@ -69,6 +69,7 @@ class Hook(BaseModel):
     capture: bool = False
     from_user: bool = True
     subagent: bool = False
+    late: bool = False  # The hook has given up waiting, so nobody reads the reply.
 
 
 class Import(Body):

@@ -99,6 +99,8 @@ def hook(request: Request, body: bodies.Hook) -> Response:
     session, text = session_of(request, conversation=name), ""
     if body.event == "start":
         text = conversation.start(session, subagent=body.subagent)
+    elif body.event == "prompt" and body.late:
+        conversation.missed_prompt(session, body.text, from_user=body.from_user, capture=body.capture)
     elif body.event == "prompt":
         text = conversation.prompt(session, body.text, from_user=body.from_user, capture=body.capture)
     else:

@@ -12,9 +12,9 @@ def dump(value: object) -> str:
 
 
 def split(memory: Memory) -> tuple[str, bytes]:
-    """The fields and the words of a record. Empty values are left out."""
+    """The fields and the words of a record. Each has the id, so that a repair can pair them."""
     fields = {name: value for name, value in memory.to_json().items() if value}
-    words = {name: fields.pop(name) for name in WORDS if name in fields}
+    words = {"id": memory.id} | {name: fields.pop(name) for name in WORDS if name in fields}
     return dump(fields), dump(words).encode()
 
 

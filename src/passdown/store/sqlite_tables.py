@@ -88,6 +88,13 @@ class Transaction:
         sql = f"SELECT {by} FROM {table} WHERE namespace = ?1 AND {by} {_AMONG}"
         return {value for (value,) in self._run(sql, json.dumps(list(values)))}
 
+    def derived(self) -> Iterator[tuple[int, str, bytes]]:
+        """Every stored set of terms and vector, with its record's number and its recipe."""
+        sql = (
+            "SELECT number, name, data FROM parts JOIN blobs ON id = blob WHERE namespace = ?1 AND name != ?2"
+        )
+        return self._run(sql, _WORDS)
+
     def note(self, topic: str, key: str) -> Json | None:
         value = self._one(
             "SELECT value FROM notes WHERE namespace = ?1 AND topic = ?2 AND key = ?3", topic, key
