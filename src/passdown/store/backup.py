@@ -62,8 +62,8 @@ def _snapshot(profile: Profile, pages: Path, key: bytes) -> int:
         sqlite_file.explained(profile.store),
         contextlib.closing(sqlite_file.claim(profile, exclusive=False)),
         contextlib.closing(sqlite_file.connect(profile.store, sqlite_file.current_key(profile))) as store,
-        store,
     ):
+        store.execute("BEGIN")  # The count and the copy see the same records.
         sqlite_file.require_known_format(store)
         sqlite_file.copy(store, pages, key)
         return _records(store)
