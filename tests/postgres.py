@@ -6,6 +6,7 @@ SCRATCH_DATABASE=postgresql://... runs the tests that use `database` on another 
 coordinator. They drop the schema `passdown` there, with all that it holds.
 """
 
+import functools
 import os
 import secrets
 import shutil
@@ -87,6 +88,11 @@ class Postgres:
         query(self.url(), f"CREATE DATABASE {name} OWNER {name}")
         return self.url(name, name)
 
+    @functools.cached_property
+    def scratch(self):
+        """One database for test after test, since emptying it is much quicker than making another."""
+        return self.create_database()
+
     def __enter__(self):
         return self
 
@@ -111,7 +117,6 @@ def postgres():
 def database(request, home, monkeypatch):
     """The URL of an empty database. PASSDOWN_STORE_KEY is set."""
     monkeypatch.setenv("PASSDOWN_STORE_KEY", STORE_KEY)
-    if url := os.environ.get("SCRATCH_DATABASE"):
-        query(url, "DROP SCHEMA IF EXISTS passdown CASCADE")
-        return url
-    return request.getfixturevalue("postgres").create_database()
+    url = os.environ.get("SCRATCH_DATABASE") or request.getfixturevalue("postgres").scratch
+    query(url, "DROP SCHEMA IF EXISTS passdown CASCADE")
+    return url
