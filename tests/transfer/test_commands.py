@@ -139,7 +139,9 @@ def test_an_export_cannot_replace_the_store(cli, memories, home):
     assert "could not be written" in cli("export", "absent/out.jsonl", status=1).stderr
 
 
-def test_discover_lists_what_hosts_hold_and_stores_nothing(cli, home):
+def test_discover_lists_what_hosts_hold_and_stores_nothing(cli, home, monkeypatch):
+    for name in ("GEMINI_CLI_HOME", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR"):
+        monkeypatch.delenv(name, raising=False)
     assert cli.json("import", "--discover") == []
     places = {
         ".claude/projects/-studio": "claude-code",

@@ -22,6 +22,16 @@ def test_encodings_and_line_ends_change_nothing(sample, encoding, line_end):
     assert not read.bad
 
 
+@pytest.mark.parametrize(
+    "sample", ["gemini/GEMINI.md", "codex/memories/MEMORY.md", "claude-code/memory/firing_log.md"]
+)
+def test_stray_spaces_in_headings_and_at_line_ends_change_nothing(sample):
+    lines = (SAMPLES / sample).read_text("utf-8").splitlines()
+    saved = " \n".join(line.replace(" ", "\xa0") if line.startswith("##") else line for line in lines)
+    read = Read((SAMPLES / sample).name, saved)
+    assert read.without_places() == Read(SAMPLES / sample).without_places()
+
+
 def test_western_text_is_not_taken_for_chinese():
     text = "Zoë doesn’t drink café crème in Köln"
     assert Read("a.txt", text.encode("cp1252")).texts == [text]

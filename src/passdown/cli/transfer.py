@@ -123,16 +123,18 @@ def _connections(apply: bool) -> Iterator[Callable[[Path], "Connection"]]:
 
 
 @contextlib.contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
+def _progress() -> Iterator[Callable[[int, int, int], None]]:
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield lambda records, done, total: None
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Importing", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    columns = "Importing", BarColumn(), "{task.fields[records]:,} records", TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None, records=0)
+        # The bar stops short of its end, since the last batch is stored after the last byte is read.
+        yield lambda records, done, total: bar.update(task, completed=done, total=total + 1, records=records)
 
 
 def _show(report: "Report", applied: bool) -> None:

@@ -25,16 +25,22 @@ def discover() -> list[Holding]:
 
 def _places() -> Iterator[tuple[str, str, Path, tuple[str, ...]]]:
     home = Path.home()
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude")
+    claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
     for project in sorted(claude.glob("projects/*")):
         yield "claude-code", "memory", project / "memory", ("**/*.md",)
         yield "claude-code", "transcripts", project, ("*.jsonl",)
-    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
+    codex = _folder("CODEX_HOME", home / ".codex")
     yield "codex", "memory", codex / "memories", ("*.md", "extensions/**/*.md")
     yield "codex", "transcripts", codex / "sessions", ("**/rollout-*.jsonl",)
-    yield "gemini", "memory", home / ".gemini" / "GEMINI.md", ()
-    for project in sorted(home.glob(".gemini/tmp/*")):
+    gemini = _folder("GEMINI_CLI_HOME", home) / ".gemini"
+    yield "gemini", "memory", gemini / "GEMINI.md", ()
+    for project in sorted(gemini.glob("tmp/*")):
         yield "gemini", "memory", project / "memory", ("**/*.md",)
         yield "gemini", "transcripts", project / "chats", ("session-*.json*",)
-    for workspace in sorted(home.glob(".openclaw/workspace*")):
+    openclaw = _folder("OPENCLAW_STATE_DIR", _folder("OPENCLAW_HOME", home) / ".openclaw")
+    for workspace in sorted(openclaw.glob("workspace*")):
         yield "openclaw", "memory", workspace, ("[Mm][Ee][Mm][Oo][Rr][Yy].md", "memory/*.md")
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser()

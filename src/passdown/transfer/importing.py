@@ -101,19 +101,19 @@ class Import:
         self._projects: dict[str, _Pending] = {}
         self._is_export = False
 
-    def run(self, path: Path, progress: Callable[[int, int], None]) -> Report:
-        """`progress` is told the bytes read so far and in all."""
+    def run(self, path: Path, progress: Callable[[int, int, int], None]) -> Report:
+        """`progress` is told the records dealt with, and the bytes read so far and in all."""
         files = [TextFile(source) for source in detection.sources(path)]
         sizes = [file.path.stat().st_size for file in files]
-        done, total = 0, sum(sizes)
+        counts, done, total = self._report.counts, 0, sum(sizes)
         for file, size in zip(files, sizes, strict=True):
             for _ in self._read(file):
-                progress(done + file.consumed, total)
+                progress(counts["added"] + counts["skipped"], done + file.consumed, total)
             done += size
         self._send()
         if files and not self._report.formats and not self._report.problems:
             self._report.notices[f"{path} is empty"] = None
-        elif not (self._report.counts["added"] or self._report.counts["skipped"] or self._is_export):
+        elif not (counts["added"] or counts["skipped"] or self._is_export):
             raise self._nothing_in(path)
         self._report.problems.sort(key=lambda problem: (problem.file, problem.line or 0))
         return self._report

@@ -90,7 +90,9 @@ class Note:
                 held = []
             if heading:
                 level = len(heading[1])
-                headings = {n: text for n, text in headings.items() if n < level} | {level: heading[2]}
+                headings = {n: text for n, text in headings.items() if n < level} | {
+                    level: " ".join(heading[2].split())
+                }
             elif not rule and (held or line):
                 first = first if held else number
                 held.append(line)

@@ -20,7 +20,7 @@ _SPEAKERS = {
     "agent_message": "assistant",
 }
 _FACTS = re.compile(r"preferences|knowledge|failures", re.IGNORECASE)
-_TASK = re.compile(r"task (\d+)\b", re.IGNORECASE)
+_TASK = re.compile(r"task\s(\d+)\b", re.IGNORECASE)
 _CITATION = re.compile(r"\s?\[(?:task )?\d+(?:, ?(?:task )?\d+)*\](?=[\s\[.]|$)", re.IGNORECASE)
 
 
@@ -104,7 +104,7 @@ def _task_groups(note: Note) -> Iterator[Finding]:
         elif block.kind == "item":
             cited = re.findall(r"\d+", " ".join(_CITATION.findall(block.text)))
             when = max((updated.get((group, number), "") for number in cited), default="")
-            text = re.sub(r"(?i)\s?\[task [^\]]*\]", "", block.text)
+            text = re.sub(r"(?i)\s?\[task\s[^\]]*\]", "", block.text)
             observed = dates.read(when, "updated_at")
             yield candidate(line, text, source=HOST, observed_at=observed, evidence=note.evidence(block))
 

@@ -24,14 +24,14 @@ def is_transcript(record: Json) -> bool:
 
 def is_memory(file: TextFile) -> bool:
     named = file.path.name.upper() == "GEMINI.MD" or ".gemini" in file.path.parts
-    return named or f"## {_SECTION}" in file.head or project_folder(file.path.parent.parent) is not None
+    return named or _has_section(file) or project_folder(file.path.parent.parent) is not None
 
 
 def read_memory(file: TextFile) -> Iterator[Finding]:
     fields = {"source": HOST} | ({"scope": USER} if file.path.parent.name == ".gemini" else {})
     if folder := project_folder(file.path.parent.parent):
         yield Belongs(folder)
-    if f"## {_SECTION}" not in file.head:
+    if not _has_section(file):
         yield from notes.read_agent_notes(file, **fields)
         return
     note = Note(file)
@@ -65,6 +65,10 @@ def read_transcript(file: TextFile) -> Iterator[Finding]:
     if folder := project_folder(file.path.parent.parent):
         yield Belongs(folder)
     yield from each(latest.values(), convert)
+
+
+def _has_section(file: TextFile) -> bool:
+    return any(line.split() == ["##", *_SECTION.split()] for line in file.head.split("\n"))
 
 
 def project_folder(state: Path) -> str | None:

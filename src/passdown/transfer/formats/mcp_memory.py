@@ -15,7 +15,7 @@ def is_record(record: Json) -> bool:
 
 def read(file: TextFile) -> Iterator[Finding]:
     def convert(line: int, record: Json) -> Iterator[Finding]:
-        if record.get("type") not in (None, "entity", "relation"):
+        if record.get("type") not in (None, "entity", "relation") and not is_record(record):
             yield LeftOut("lines that are neither an entity nor a relation")
             return
         for text in _sentences(record):
