@@ -91,12 +91,15 @@ def test_remember_lands_once_and_the_agent_can_settle_the_correction(memories):
     with Mcp() as agent:
         for arguments in (
             {"messages": [{"role": "user", "content": request}]},
-            {"text": "The demo is on 31 October"},
+            {"text": "The demo is on 31 October", "category": "goal"},
         ):
             (added,) = agent.call("memory_add", **arguments)["added"]
             assert (added["memory_id"], added["created"]) == (new.id, False)
         agent.call("memory_update", memory_id=old.id, text="The demo is on 31 October")
-    assert [each.id for each in memories.list()] == [new.id]
+    assert [(each.id, each.status) for each in memories.list(all=True)] == [
+        (new.id, "current"),
+        (old.id, "superseded"),
+    ]
 
 
 def test_a_preference_becomes_a_fact_when_it_is_said_in_another_conversation(memories, cli):

@@ -15,6 +15,7 @@ from passdown.record import Added, Json, Memory
 _CANDIDATE_LIFE = 30 * times.DAY
 _MOST_PER_PROMPT = 20
 _CREDENTIAL = "E_SECRET: it holds a credential, which is never stored"
+_PRIVATE = "health, money and identity details are kept only if the user asks; if they did, set `sensitive`"
 
 
 @dataclass
@@ -56,7 +57,7 @@ def add_messages(
             outcome.refused_credential = True
             outcome.ignore(statement.text, _CREDENTIAL)
         elif statement.private and not (statement.asked or given.get("sensitive")):
-            outcome.ignore(statement.text, "health, money and identity details are kept only on request")
+            outcome.ignore(statement.text, _PRIVATE)
         elif statement.quoted:
             _propose(session, statement)
             outcome.ignore(statement.text, "it is quoted, not the user's own words, and waits in the inbox")
@@ -64,7 +65,10 @@ def add_messages(
             outcome.ignore(statement.text, "it is about the present task, not something that lasts")
         else:
             fields = {"evidence": statement.evidence} | given
-            outcome.added.append(_add_once(session, statement.text, fields, scope, request_id))
+            added = writing.store(
+                session, statement.text, fields, scope=scope, request_id=request_id, by="agent"
+            )
+            outcome.added.append(added)
     if outcome.refused_credential and not outcome.added:
         raise Secret(
             "the message holds what looks like a credential, so nothing was stored; say where it is kept"
@@ -90,30 +94,7 @@ def add_text(
     if loses_nothing and any(each.asked for each in parts):
         messages = [{"role": "user", "content": own}]
         return add_messages(session, messages, given, scope=scope, request_id=request_id)
-    return Outcome([_add_once(session, own, given, scope, request_id)])
-
-
-def _add_once(
-    session: Session, text: str, given: dict[str, Any], scope: str | None, request_id: str | None
-) -> Added:
-    """Like `writing.store`, but what the prompt hook has just stored is not stored a second time."""
-    vector = session.embed(text)
-    with session.read() as reader:
-        heard_lately = bool(reader.notes("heard"))
-    if heard_lately:
-        verdict = writing.judge(session, session.draft(text), vector)
-        with session.read() as reader:
-            row = writing.just_heard(session, reader, text, verdict.duplicates)
-        if row:
-            settings = {
-                name: given[name] for name in ("category", "standing", "sensitive") if given.get(name)
-            }
-            if settings or scope:
-                held = writing.update(session, row.memory.id, scope=scope, **settings)
-            else:
-                held = recall.get(session, row.memory.id)
-            return Added(held, False, [each for each in verdict.may_replace if each.id != row.memory.id])
-    return writing.store(session, text, given, scope=scope, request_id=request_id, vector=vector)
+    return Outcome([writing.store(session, own, given, scope=scope, request_id=request_id, by="agent")])
 
 
 def overhear(session: Session, prompt: str, *, from_user: bool) -> Outcome:
@@ -127,10 +108,9 @@ def overhear(session: Session, prompt: str, *, from_user: bool) -> Outcome:
         if holds_credential(statement.evidence) or holds_credential(statement.text):
             outcome.refused_credential |= statement.asked
         elif statement.asked and own_words:
-            added = writing.store(session, statement.text, {"evidence": statement.evidence})
-            with session.write(durable=False) as writer:
-                writing.note_heard(writer, added.memory)
-            outcome.added.append(added)
+            outcome.added.append(
+                writing.store(session, statement.text, {"evidence": statement.evidence}, by="hook")
+            )
         elif statement.private or holds_identity_number(statement.text):
             continue
         elif promoted := _propose(session, statement, may_promote=own_words):

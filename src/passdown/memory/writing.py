@@ -1,12 +1,11 @@
 """Adding and correcting facts. Nothing is retired or dropped on a guess."""
 
-import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
-from passdown import limits, times
+from passdown import limits
 from passdown.errors import Forbidden, Invalid, NotFound, Superseded
-from passdown.memory import chains, checks, conflicts, intake, pairs
+from passdown.memory import chains, checks, conflicts, heard, intake, pairs
 from passdown.memory.conflicts import Verdict
 from passdown.memory.requests import Request
 from passdown.memory.secrets import holds_identity_number
@@ -14,8 +13,6 @@ from passdown.memory.session import Session, Vector, amend, has_lapsed, is_curre
 from passdown.record import CATEGORIES, USER, Added, Memory, owner
 from passdown.store.base import Reader, Row, Writer
 from passdown.times import When
-
-_JUST_HEARD = 15 * 60  # seconds in which an agent may repeat what the prompt hook has stored
 
 
 def add(
@@ -43,8 +40,12 @@ def store(
     scope: str | None = None,
     request_id: str | None = None,
     vector: Vector | None = None,
+    by: Literal["hook", "agent"] | None = None,
 ) -> Added:
-    """Store checked text as a fact. `given` holds the fields that are not to be worked out."""
+    """Store checked text as a fact. `given` holds the fields that are not to be worked out.
+
+    What the prompt hook has just stored is not stored a second time by an agent.
+    """
     request = Request(session, request_id, "add", text)
     traits = intake.classify(text, session.embedder())
     memory = _guarded(
@@ -55,11 +56,19 @@ def store(
     with session.write() as writer:
         if outcome := request.outcome(writer):
             row, created = session.fetch(writer, outcome["id"]), outcome["created"]
+        elif by == "agent" and (held := heard.again(session, writer, text, verdict.duplicates)):
+            settings = {
+                name: given[name] for name in ("category", "standing", "sensitive") if given.get(name)
+            }
+            chosen = session.scope_for(writer, scope) if scope else held.memory.scope
+            row, created = amend(writer, held, scope=chosen, **settings), False
         else:
             memory = replace(memory, scope=session.scope_for(writer, scope, personal=traits.personal))
             row, created = _store_once(session, writer, memory, vector, given)
             if created and memory.status == "current":
                 mark(writer, row, verdict)
+            if created and by == "hook":
+                heard.note(writer, row.memory)
             request.record(writer, {"id": row.memory.id, "created": created})
         others = [each.id for each in verdict.may_replace if each.id != row.memory.id]
         latest = {each.memory.id: each for each in writer.find("id", [row.memory.id, *others])}
@@ -196,7 +205,8 @@ def _supersede(
     twin = same_fact(session, writer, replace(new, id=was.id))
     if twin and owner(twin.memory) and not owner(new):
         twin = None  # A teammate's view of the fact must not end at a record that they cannot see.
-    if twin := twin or _just_heard(session, writer, new, verdict):
+    twin = twin or heard.again(session, writer, new.text, verdict.duplicates)
+    if twin and twin.memory.id != was.id:
         inherited = {name: getattr(new, name) or getattr(twin.memory, name) for name in _INHERITED}
         row = chains.link(writer, old, amend(writer, twin, scope=new.scope, **inherited), new.reason)
     else:
@@ -228,34 +238,6 @@ def _carry_back(session: Session, writer: Writer, row: Row, **changes: Any) -> N
     for version in chains.versions(writer, row):
         if not (session.caller.author and "scope" in changes and version.memory.scope == USER):
             amend(writer, version, **changes)
-
-
-def note_heard(writer: Writer, memory: Memory) -> None:
-    """Record that the prompt hook stored this fact, which the agent is likely to send as well."""
-    writer.set_note("heard", memory.id, {"at": times.now()}, times.now() + _JUST_HEARD)
-
-
-def just_heard(session: Session, reader: Reader, text: str, duplicates: list[Memory]) -> Row | None:
-    """The fact that the prompt hook stored a moment ago, if this text says it again."""
-    recent = [
-        key for key, note in reader.notes("heard").items() if abs(times.now() - note["at"]) < _JUST_HEARD
-    ]
-    said_again = {each.id for each in duplicates}
-    for row in reader.find("id", recent):
-        held = row.memory
-        is_mine = is_current(held) and session.sees(held) and held.author == session.caller.author
-        if is_mine and (held.id in said_again or _bare(held.text) == _bare(text)):
-            return row
-    return None
-
-
-def _just_heard(session: Session, reader: Reader, new: Memory, verdict: Verdict) -> Row | None:
-    row = just_heard(session, reader, new.text, verdict.duplicates)
-    return row if row and row.memory.id != new.supersedes else None
-
-
-def _bare(text: str) -> str:
-    return re.sub(r"[\s,，]+", " ", text.casefold()).strip(" .。!！")
 
 
 def fields_given(

@@ -28,13 +28,14 @@ current: settle may_replace and conflicts_with with memory_update.
 in PASSDOWN_API_KEY or their passdown config.toml."""
 
 _LONGEST_TEXT = 2_000  # characters of one record in a list
+_RESULTS_TEXT = 7_000  # characters of text in one search's results; hosts cut a long reply
 _MOST_MATCHES = 200
 
 
-def _listed(memory: Memory) -> Json:
-    if len(memory.text) <= _LONGEST_TEXT:
+def _listed(memory: Memory, longest: int = _LONGEST_TEXT) -> Json:
+    if len(memory.text) <= longest:
         return memory.for_agents()
-    return memory.for_agents() | {"text": memory.text[:_LONGEST_TEXT], "cut_short": "memory_get has the rest"}
+    return memory.for_agents() | {"text": memory.text[:longest], "cut_short": "memory_get has the rest"}
 
 
 def _names(given: Json) -> Json:
@@ -52,7 +53,9 @@ def _search(session: Session, given: Json) -> Json:
     del given["request_id"]
     hits = recall.search(session, **_names(given))
     deliveries.record(session, [hit.memory for hit in hits if hit.memory.status == "current"], "returned")
-    results = {"results": [_listed(hit.memory) | {"score": round(hit.score, 3)} for hit in hits]}
+    fits = sum(len(hit.memory.text) for hit in hits) <= _RESULTS_TEXT
+    longest = _RESULTS_TEXT if fits else max(300, _RESULTS_TEXT // len(hits))
+    results = {"results": [_listed(hit.memory, longest) | {"score": round(hit.score, 3)} for hit in hits]}
     return results | ({"degraded": hits.degraded} if hits.degraded else {})
 
 
@@ -74,6 +77,8 @@ def _add(session: Session, given: Json) -> Json:
     options = {"scope": given.get("scope"), "request_id": given["request_id"]}
     if "text" in given:
         outcome = statements.add_text(session, given["text"], fields, **options)
+        if given.get("messages"):
+            outcome.ignore("messages", "`text` was given too, and was used instead")
     elif given.get("messages"):
         outcome = statements.add_messages(session, list(map(_message, given["messages"])), fields, **options)
     else:
