@@ -124,11 +124,12 @@ def test_a_background_report_gives_a_candidate_at_most(memories):
     assert not memories.list()
 
 
-def test_candidates_and_captured_turns_are_erased_after_30_days(memories, home):
+def test_candidates_and_captured_turns_are_erased_after_30_days(memories, home, cli):
     Conversation("one", env=CAPTURE).prompt("From now on use metric units with me")
     assert {each.kind for each in memories.list(all=True)} == {"fact", "excerpt"}
     with time_machine.travel(time.time() + 31 * 86_400), passdown.open(home) as later:
         assert not later.list(all=True)
+    assert "tombstone" not in cli("export").stdout  # It would erase a copy that another store has accepted.
     assert not memories.list(all=True)
 
 

@@ -7,7 +7,7 @@ from passdown import limits, times
 from passdown.errors import Forbidden, Invalid, NotFound
 from passdown.memory import chains, checks, pairs
 from passdown.memory.requests import Request
-from passdown.memory.session import Session, amend
+from passdown.memory.session import Session, amend, awaits_erasure
 from passdown.record import CATEGORIES, KINDS, Forgetting, Memory
 from passdown.search import terms
 from passdown.search.index import Filter
@@ -66,7 +66,8 @@ def erase(writer: Writer, rows: Collection[Row]) -> list[str]:
     for survivor in writer.find("id", successors):
         if survivor.memory.supersedes in doomed:
             amend(writer, survivor, supersedes=None)
-    writer.erase(doomed.values())
+    # Lapsing is nobody's decision. A tombstone without an origin is not exported, so it erases nothing elsewhere.
+    writer.erase([row._replace(origin="") if awaits_erasure(row.memory) else row for row in doomed.values()])
     return list(doomed)
 
 

@@ -35,7 +35,7 @@ def export(session: Session) -> Iterator[Json]:
                 if "@" not in mark or mark.endswith(suffix)
             ]
             yield {"project": {"id": scope, "name": note["name"], "marks": marks}}
-    yield from ({"tombstone": tombstone._asdict()} for tombstone in tombstones)
+    yield from ({"tombstone": tombstone._asdict()} for tombstone in tombstones if tombstone.origin)
     erased = {tombstone.id for tombstone in tombstones}
     ahead: set[int] = set()  # versions that went out with an earlier one
     for start in range(0, len(numbers), _BATCH):

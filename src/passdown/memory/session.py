@@ -83,12 +83,8 @@ class Session:
         return self.caller.author is None or owner(memory) in ("", self.caller.author)
 
     def sees(self, memory: Memory) -> bool:
-        awaits_erasure = has_lapsed(memory) and (memory.status == "candidate" or memory.kind == "excerpt")
-        return (
-            (self.scopes is None or memory.scope in self.scopes)
-            and self.may_read(memory)
-            and not awaits_erasure
-        )
+        in_reach = self.scopes is None or memory.scope in self.scopes
+        return in_reach and self.may_read(memory) and not awaits_erasure(memory)
 
     def may_erase(self, memory: Memory) -> bool:
         return self.caller.role == "admin" or memory.author == self.caller.author
@@ -216,6 +212,10 @@ def amend(writer: Writer, row: Row, **changes: Any) -> Row:
 
 def has_lapsed(memory: Memory) -> bool:
     return memory.expires_at is not None and times.seconds(memory.expires_at) <= times.now()
+
+
+def awaits_erasure(memory: Memory) -> bool:
+    return has_lapsed(memory) and (memory.status == "candidate" or memory.kind == "excerpt")
 
 
 def is_current(memory: Memory) -> bool:
