@@ -12,7 +12,7 @@ from passdown.search.columns import Mask, Rows, Scores, best
 from passdown.search.likeness import Likeness, Measures, relative
 from passdown.search.turns import NO_ROW, TurnTable
 
-_OWN = 0.55
+_OWN = 0.6
 _ANSWER = 0.4  # of the likeness of the question just before
 _AROUND = {-2: 0.24, -1: 0.02, 1: 0.1, 2: 0.12}  # of the likeness of the turn so many away
 _BEST_IN_CONVERSATION = 0.35

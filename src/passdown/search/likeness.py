@@ -18,6 +18,7 @@ _COSINE = 0.13
 # The best keyword hit is scaled up only if it holds this much of the query. Otherwise one chance word in the
 # query's language would bury the right fact in the other.
 _FLOOR = 0.7
+_SHORT = 12  # terms. No record holds much of a longer query, so its floor sinks.
 _BELOW_AVERAGE = 0.1  # Records less alike than the average keep their order, and little else.
 _SAMPLE = 512  # rows that stand for all the allowed ones
 _TINY = 1e-4
@@ -48,6 +49,7 @@ class Likeness:
         self.keywords = keywords.match(self.terms, allowed, sample)
         lone_characters = np.array([len(word) == 1 and not word.isascii() for word in words], np.bool_)
         self.rarity: Scores = self.keywords.idf**1.5 / (1 + lone_characters)
+        self._floor = _FLOOR * min(_SHORT / (len(words) or 1), 1) ** 0.5
         self._centre = vectors.mean(sample)
         self._usual = 0.0 if self.vector is None else float(self._centre @ self.vector)
 
@@ -71,14 +73,14 @@ class Likeness:
         above = (measures.cosine - self._usual) * self._vectors.present[measures.rows]
         meaning = _CENTRED * relative(measures.centred) + _COSINE * relative(above)
         return (
-            _BM25 * relative(measures.bm25, _FLOOR * self.keywords.idf.sum())
+            _BM25 * relative(measures.bm25, self._floor * self.keywords.idf.sum())
             + _COVERAGE * self.share(measures.coverage)
             + np.maximum(meaning, _BELOW_AVERAGE * np.maximum(meaning, -1))
         )
 
     def share(self, coverage: Scores) -> Scores:
         """Summed rarities on the scale of `scores`."""
-        return relative(coverage, _FLOOR * self.rarity.sum())
+        return relative(coverage, self._floor * self.rarity.sum())
 
     def resemblances(self, rows: Rows, seeds: Rows) -> Scores:
         """The centred cosine of each row with each seed, which is a place among the rows."""

@@ -24,13 +24,13 @@ EXACT = 8_000  # Up to this many allowed records, all are scored. Beyond it, sho
 _SHORTLIST = 2_000
 _FOCUS = 200  # candidates scored again in context
 
-_DATE = 0.5
+_DATE = 0.6
 _SEEDS = 10
 _SEED_FADE = 0.09  # A hit that trails the best by this much counts about a third as much.
-_KINDRED = 0.18  # for resembling the leading hits
-_SAME_HOUR = 0.25  # for happening within about an hour of them
-_SAME_DAYS = 0.15  # for happening within about three days of them
-_SAME_EPISODE = 0.4  # for both resembling them and happening within those days
+_KINDRED = 0.12  # for resembling the leading hits
+_SAME_HOUR = 0.35  # for happening within about an hour of them
+_SAME_DAYS = 0.22  # for happening within about three days of them
+_SAME_EPISODE = 0.6  # for both resembling them and happening within those days
 
 
 class Query(NamedTuple):
