@@ -37,7 +37,7 @@ def ui(no_open: bool, port: int) -> None:
         if not no_open:
             _open(url)
         return
-    console = connection.call("POST", "/console", {"port": port})
+    console = connection.call("PUT", f"/console/{port}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         shell.report({"url": console["url"]}, console["url"])
@@ -57,7 +57,7 @@ def _keep_serving(connection: "Connection", port: int) -> None:
     service, renewed = read_address(shell.profile()), time.monotonic()
     while read_address(shell.profile()) == service and connection.running():
         if time.monotonic() - renewed > _RENEW_EVERY:
-            connection.call("POST", "/console", {"port": port})
+            connection.call("PUT", f"/console/{port}")
             renewed = time.monotonic()
         time.sleep(1)
     shell.warn("The service has stopped, and the console with it. Run `passdown ui` again.")

@@ -48,9 +48,10 @@ def items(session: Session, limit: int | None = None, offset: int = 0) -> list[I
 def count(session: Session) -> int:
     where = session.where(statuses=["candidate"], include_sensitive=True)
     with session.index() as index:
-        candidates = index.count(where) - index.count(replace(where, lapsed=True))
+        lapsed = index.tally(replace(where, lapsed=True), "status").get("candidate", 0)
+        candidates = index.count(where) - lapsed
     with session.read() as reader:
-        return max(0, candidates) + len(_pairs(session, reader))
+        return candidates + len(_pairs(session, reader))
 
 
 def _pairs(session: Session, reader: Reader) -> list[tuple[pairs.Relation, list[Row]]]:

@@ -87,14 +87,19 @@ def _serve(profile: Profile, post: election.Post, life: Life) -> None:
 
     from passdown.embedded import open_engine
     from passdown.service.app import create_app
+    from passdown.service.console.ports import Ports
     from passdown.service.core import Core
     from passdown.service.gate import TokenGuard, Traffic
 
     core, traffic = Core(profile, lambda: open_engine(profile)), Traffic()
     app = create_app(core, TokenGuard(post.token), traffic)
     app.add_api_route("/stop", lambda: life.ending.set(), methods=["POST"], include_in_schema=False)
+    consoles = Ports(core)
+    app.add_route("/console/{port:int}", consoles.answer, ["PUT", "DELETE"], include_in_schema=False)
     life.idle_for = lambda: (
-        0.0 if traffic.in_flight or core.is_busy else time.monotonic() - traffic.last_reply
+        0.0
+        if traffic.in_flight or core.is_busy or consoles.are_in_use()
+        else time.monotonic() - traffic.last_reply
     )
     config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", proxy_headers=False)
     config.timeout_keep_alive, config.timeout_graceful_shutdown = 3_600, 5
@@ -102,6 +107,7 @@ def _serve(profile: Profile, post: election.Post, life: Life) -> None:
 
     def end() -> None:
         life.ending.wait()
+        consoles.close()
         server.should_exit = True
 
     threading.Thread(target=end, daemon=True).start()

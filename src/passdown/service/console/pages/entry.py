@@ -1,0 +1,53 @@
+"""Signing in and out, and the choice of language and theme."""
+
+import re
+
+from starlette.responses import Response
+
+from passdown.errors import Unauthorized
+from passdown.service.console import language
+from passdown.service.console.visit import THEMES, Visit
+
+_YEAR = 365 * 86_400
+
+
+def enter(visit: Visit) -> Response:
+    response = visit.go("/ui/")
+    try:
+        held = visit.door.enter(visit.field("code"))
+    except Unauthorized:
+        if not _is_in(visit):
+            raise
+    else:
+        if not _is_in(visit):
+            _set_cookie(visit, response, visit.door.cookie, held)
+    return response
+
+
+def _is_in(visit: Visit) -> bool:
+    """A browser that follows a link while it holds a pass keeps that one, which its open forms are tied to."""
+    try:
+        return visit.door.is_local and bool(visit.door.admit(visit.held))
+    except Unauthorized:
+        return False
+
+
+def leave(visit: Visit) -> Response:
+    visit.door.leave(visit.held)
+    response = visit.go("/ui/")
+    _set_cookie(visit, response, visit.door.cookie, "", 0)
+    return response
+
+
+def prefer(visit: Visit) -> Response:
+    back = visit.field("back")
+    response = visit.go(back if re.match(r"/ui/(?!enter|leave|preferences)", back) else "/ui/")
+    for name, known in (("language", language.NAMES), ("theme", THEMES)):
+        if visit.field(name) in known:
+            _set_cookie(visit, response, f"passdown-{name}", visit.field(name), _YEAR)
+    return response
+
+
+def _set_cookie(visit: Visit, response: Response, name: str, value: str, age: int | None = None) -> None:
+    secure = visit.request.headers.get("origin", "").startswith("https:")  # A proxy may have ended the TLS.
+    response.set_cookie(name, value, age, path="/ui", secure=secure, httponly=True, samesite="lax")

@@ -1,0 +1,36 @@
+"""The inbox as a page."""
+
+from starlette.responses import PlainTextResponse, Response
+
+from passdown.memory import inbox
+from passdown.record import Json, as_json
+from passdown.service.console import waiting
+from passdown.service.console.visit import Visit
+
+_PAGE = 20
+
+
+def show(visit: Visit) -> Response:
+    def stored(limit: int | None, offset: int) -> list[Json]:
+        return [item.to_json() for item in inbox.items(visit.session, limit, offset)]
+
+    paging = visit.paging(_PAGE)
+    items, warning = waiting.listing(stored, visit.profile, paging.size + 1, paging.offset)
+    if not items and paging.number > 1:  # Its last item has just been settled.
+        return visit.go("/ui/inbox", done=visit.field("done"))
+    return visit.page(
+        "inbox", items=items[: paging.size], has_more=len(items) > paging.size, paging=paging, warning=warning
+    )
+
+
+def settle(visit: Visit) -> Response:
+    def stored(item_id: str, choice: str) -> list[Json]:
+        return as_json(inbox.settle(visit.session, item_id, choice))
+
+    outcome = waiting.settle(stored, visit.profile, visit.field("item"), visit.field("choice"))
+    return visit.go("/ui/inbox", page=visit.field("page"), done=outcome["choice"])
+
+
+def count(visit: Visit) -> Response:
+    """An open page asks this every minute, which also keeps the service from ending as idle."""
+    return PlainTextResponse(str(inbox.count(visit.session) + len(waiting.of_roots(visit.profile).items)))
