@@ -49,7 +49,7 @@ class Likeness:
         self.keywords = keywords.match(self.terms, allowed, sample)
         lone_characters = np.array([len(word) == 1 and not word.isascii() for word in words], np.bool_)
         self.rarity: Scores = self.keywords.idf**1.5 / (1 + lone_characters)
-        self._floor = _FLOOR * min(_SHORT / (len(words) or 1), 1) ** 0.5
+        self._floor = 0 if self.vector is None else _FLOOR * min(_SHORT / (len(words) or 1), 1) ** 0.5
         self._centre = vectors.mean(sample)
         self._usual = 0.0 if self.vector is None else float(self._centre @ self.vector)
 

@@ -1,0 +1,14 @@
+"""Records with the fields that only an import can give."""
+
+from contextlib import closing
+
+from passdown.embedded import open_engine
+from passdown.memory import merging
+from passdown.memory.session import Caller, Session
+from passdown.profile import Profile
+
+
+def store(home, rows):
+    with closing(open_engine(Profile(home))) as engine:
+        session = Session(engine, Caller(source="test", patient=True))
+        merging.ingest(session, [row | {"scope": "user"} for row in rows], apply=True)

@@ -1,0 +1,53 @@
+"""With no model, words find a memory in either language, and no punctuation is special."""
+
+import pytest
+
+from passdown.search import terms
+
+WAREHOUSE = "下周三在杭州仓库盘点库存"
+BACKUP = "把NAS备份放到D盘，猫叫团子"
+BUILD = "Don't build C# with --no-cache on v2.1"
+CAFE = "We were running past Zoë's café 🎉"
+
+
+@pytest.fixture
+def find(memories):
+    for text in (WAREHOUSE, BACKUP, BUILD, CAFE, "C is fine on v2.2", "有时候我在家"):
+        memories.add(text)
+    return lambda query: [hit.memory.text for hit in memories.search(query)]
+
+
+@pytest.mark.parametrize(
+    ("queries", "expected"),
+    [
+        (["杭州仓库", "什么时候盘点？"], WAREHOUSE),
+        (["备份", "nas", "ＮＡＳ", "D盘", "猫"], BACKUP),
+        (["C#", "--no-cache", "don't", "don’t", "v2.1"], BUILD),
+        (["runs", "cafe", "zoe", "🎉"], CAFE),
+    ],
+)
+def test_a_word_finds_its_memory_first(find, queries, expected):
+    assert {query: find(query)[:1] for query in queries} == {query: [expected] for query in queries}
+
+
+def test_a_query_that_shares_no_word_finds_nothing(find):
+    for query in ('"', "AND (", "*", "zebra", "什么时候休假", "0000-00-00", "9999年", "999 years ago"):
+        assert find(query) == [], query
+
+
+@pytest.mark.parametrize(
+    ("topic", "text", "covered"),
+    [
+        ("the locker codes", "My locker's code is new", True),
+        ("locker code", "My locker is red", False),
+        ("art", "We start today", False),
+        ("杭州仓库", WAREHOUSE, True),
+        ("杭州库存", WAREHOUSE, False),
+        ("nas 备份", BACKUP, True),
+        ("the who", "I saw The  Who live", True),
+        ("the who", "who has the key", False),
+        (" ", "anything", False),
+    ],
+)
+def test_a_topic_covers_only_text_with_all_its_words(topic, text, covered):
+    assert terms.covers(topic)(text) is covered
