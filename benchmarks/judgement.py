@@ -79,11 +79,11 @@ def flagging(*sets: Sequence[Pair]) -> Flagging:
 
 
 @contextmanager
-def holding(facts: Sequence[str]) -> Iterator[Session]:
+def holding(facts: Sequence[str], models: Models | None = None) -> Iterator[Session]:
     """A session on a new profile that holds these facts."""
     with tempfile.TemporaryDirectory() as home:
         profile = Profile(home)
-        models = _models(profile.setting("embedder"))
+        models = models or _models(profile.setting("embedder"))
         with closing(open_engine(profile, models)) as engine:
             session = Session(engine, Caller(source="benchmark", patient=True))
             for start in range(0, len(facts), 1_000):
@@ -110,11 +110,11 @@ def measure(data: Path) -> Iterator[tuple[str, Injection | Flagging]]:
     yield "own stores (tuned on)", injection(*map(cases.store, cases.TUNING_STORES))
     yield "held-out store", injection(held_out)
     yield "held-out store, samples of 5 facts", injection(*cases.small_stores(held_out, 5, 20))
-    yield "held-out store, padded to 5,000", injection(cases.crowded(held_out, 5_000))
     yield "judgement/pairs (tuned on)", flagging(cases.given_pairs(data))
     yield "own pairs (tuned on)", flagging(*map(cases.pairs, cases.TUNING_PAIRS))
     yield "held-out pairs", flagging(cases.pairs("held-out"))
     yield "held-out pairs, each alone", flagging(*([pair] for pair in cases.pairs("held-out")))
+    yield "held-out store, padded to 5,000", injection(cases.crowded(held_out, 5_000))
 
 
 def main() -> None:

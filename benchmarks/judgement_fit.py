@@ -29,8 +29,8 @@ from passdown.search.models import Models
 from passdown.search.vectors import Vector
 from passdown.store.base import Entry, Facets
 
-QUIET = 0.87  # The share of needless prompts that get nothing.
-CLASH_ODDS, SAME_ODDS, RELATED_ODDS = 1.8, 3.0, 0.02  # The odds of a yes at which each is taken for one.
+QUIET = 0.9  # The share of needless prompts that get nothing.
+CLASH_ODDS, SAME_ODDS, RELATED_ODDS = 2.6, 3.0, 0.02  # The odds of a yes at which each is taken for one.
 
 Weights = dict[str, float]
 Example = tuple[Signals, bool, float]  # the signals, the answer, and how much it counts
@@ -83,7 +83,7 @@ def regress(examples: Sequence[Example], penalty: float = 0.3) -> Weights:
     table = np.array([[1, *(signals.get(name, 0) for name in names)] for signals, _, _ in examples])
     answers, counts = (np.array([example[at] for example in examples], float) for at in (1, 2))
     ridge = penalty * np.diag([0, *np.ptp(table[:, 1:], axis=0).clip(0.01) ** 2])
-    ridge[[name in ("closeness", "crowd", "errand") for name in ["bias", *names]]] /= 10
+    ridge[[name in ("closeness", "errand") for name in ["bias", *names]]] /= 10
     weights = np.zeros(table.shape[1])
     for _ in range(30):
         chances = 1 / (1 + np.exp(-table @ weights))
@@ -146,8 +146,8 @@ def fit_relevance(stores: Sequence[Store], embedder: Embedder | None) -> dict[st
     small = [
         row
         for store in stores
-        for size in (1, 3, 10)
-        for sample in cases.small_stores(store, size, 6)
+        for size in (1, 3, 10, 20)
+        for sample in cases.small_stores(store, size, 5)
         for row in askings(sample._replace(prompts=store.prompts), embedder)
     ]
     fit = regress(
@@ -168,7 +168,7 @@ def fit_relevance(stores: Sequence[Store], embedder: Embedder | None) -> dict[st
             for p, fits, answers, needy in whole + large
             if any(answers) or not needy
         ]
-        + [(need_of(p, fits), any(answers), 1 if any(answers) else 0.06) for p, fits, answers, _ in small],
+        + [(need_of(p, fits), any(answers), 1 if any(answers) else 0.04) for p, fits, answers, _ in small],
         1,
     )
     needless = [weigh(need, need_of(prompt, fits)) for prompt, fits, _, needy in whole if not needy]

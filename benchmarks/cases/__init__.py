@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-TUNING_STORES = ("clinic", "data", "game")
+TUNING_STORES = ("clinic", "data", "game", "school")
 TUNING_PAIRS = ("a", "b")
 
 _FOLDER = Path(__file__).parent

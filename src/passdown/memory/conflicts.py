@@ -54,7 +54,9 @@ def restates(text: str, neighbour: Neighbour, embedder: Embedder | None, vector:
 
 
 def _clash(signals: Signals) -> bool:
-    return _comparable(signals) and score("clash", signals) > 0 and not _same(signals)
+    # A preference turned round is a clash by its form, and too rare among the cases for its weight to say so.
+    likely = bool(signals["reordered"]) or score("clash", signals) > 0
+    return likely and _comparable(signals) and not _same(signals)
 
 
 def _same(signals: Signals) -> bool:

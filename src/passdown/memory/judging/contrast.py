@@ -12,6 +12,7 @@ from passdown.search.vectors import Vector
 
 LENGTH = 400  # Characters of a statement that are compared.
 
+_APART = 0.45  # Closeness below this is seldom that of one subject, even if no other fact is nearer.
 _ALIKE = 0.8  # Closeness above this tells of a paraphrase, and no longer of a shared subject.
 _RELATIVES = frozenset({"family", "parents", "children", "pets"})  # topics
 # "Ada is our treasurer" gives a post that one person holds. "Ada is on the team" does not.
@@ -19,6 +20,7 @@ _POST = re.compile(
     r"\bis (?:now )?(?:the|our|my)\b|\b(?:owns|maintains|leads|manages)\b|负责|是(?!一).*[^的。]。?$"
 )
 
+_CAPITALISED, _LETTERS = re.compile(r"(?<= )[A-Z]\S*"), re.compile("[A-Za-z][!-~]*")
 _OPENS_WITH_VERB = re.compile(r"(?:i|we|use|always|never|please)\b", re.IGNORECASE)
 
 
@@ -29,6 +31,7 @@ class Claim:
         self.whole = len(text) <= LENGTH
         text = text[:LENGTH]
         found = tokens(text)
+        self._text = text
         self.chinese = is_chinese(text)
         self.completed = "了" in text
         self.gives_post = bool(_POST.search(text))
@@ -42,10 +45,16 @@ class Claim:
         self.person = {each.key for each in self.words[:1] if each.topics & _RELATIVES}
         opening = takewhile(lambda each: not _is_word(each), found)
         self.about_self = not self.person and any("self" in each.roles for each in opening)
+        self.pivots = {at for at, each in enumerate(found) if "comparison" in each.roles}
         self.label = _label(found)
         # The words before "is": what the statement gives a value to.
         head = list(takewhile(lambda each: "copula" not in each.roles, found))
         self.head = [each.key for each in head if _is_word(each)] if "copula" in self.roles else []
+
+    def names(self, words: Sequence[Token]) -> bool:
+        """Whether these are all proper names: capitalised within a sentence, or in letters amid Chinese."""
+        written = (_LETTERS if self.chinese else _CAPITALISED).findall(self._text)
+        return {each.key for each in words} <= {each.key for each in tokens(" ".join(written))}
 
 
 def compare(
@@ -59,7 +68,7 @@ def compare(
         else None
         for each in neighbours
     ]
-    nearest = min(max(filter(None, closenesses), default=0), _ALIKE)
+    nearest = min(max([_APART, *filter(None, closenesses)]), _ALIKE)
     return [
         _Contrast(Claim(each.memory.text), new).signals(closeness, nearest)
         for each, closeness in zip(neighbours, closenesses, strict=True)
@@ -85,7 +94,7 @@ class _Contrast:
             self.same_words and bool(old.units) and old.values != new.values
         )  # "every (six) hours"
         self.flipped = "negation" in old.roles ^ new.roles
-        self.reordered = self.same_words and "comparison" in self.both and old.keys != new.keys
+        self.reordered = self.same_words and old.keys != new.keys and bool(old.pivots & new.pivots)
         self.disagrees = self.revalued or self.flipped or self.reordered
 
         self.other_opening = all(
@@ -105,7 +114,7 @@ class _Contrast:
             signals |= {
                 "closeness": min(closeness, _ALIKE),
                 "closeness_in_frame": min(closeness, _ALIKE) * (not loose),
-                "distance": max(0.45 - closeness, 0) * loose,
+                "distance": max(_APART - closeness, 0) * loose,
                 "behind_nearest": min(max(nearest - closeness, 0), 0.3) * loose,
                 "paraphrase": max(closeness - _ALIKE, 0) * (not self.disagrees and not signals["same_head"]),
                 "translation": closeness * signals["other_language"],
@@ -140,7 +149,7 @@ class _Contrast:
         known = self.old.chinese != self.new.chinese and not (_known(self.dropped) and _known(self.added))
         return {
             "value_differs": self.revalued,
-            "only_value_differs": revalued and self.same_words,
+            "only_value_differs": (revalued and self.same_words) or self.reordered,
             "value_differs_in_like_words": revalued and (not self.swapped or known),
             "one_has_value": bool(self.old.values) != bool(self.new.values),
             "negation_differs": self.flipped,
@@ -179,6 +188,9 @@ class _Contrast:
             "slot_swapped": slot and not self.other_opening,
             "end_swapped": at_end and slot,
             "like_swapped": slot and alike and not self.other_opening,
+            "names_swapped": one
+            and not self.other_opening
+            and old.names(self.dropped) + new.names(self.added),
             "kin_swapped": slot and bool(topics[0] & topics[1]),
             "sole_swapped": one and "sole" in self.both and not self.other_opening,
             "same_head": one and bool(old.head) and old.head == new.head,

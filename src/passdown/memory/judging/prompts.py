@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,31 +15,45 @@ from passdown.memory.judging.weights import Signals
 from passdown.search.vectors import Vector
 
 _FACT_LENGTH = 300  # Characters of a fact that are read here. The index has read them all.
-_END = 150
-_CROWD, _ALIKE = 10, 5
+_END = 150  # Characters read at each end of a long prompt.
+_LINES = 40  # Lines at each end among which its prose is looked for.
+_SIGNS = re.compile(r"[\d(){}\[\]<>=/\\|:;_*#$@\"-]")
+_MANY, _ALIKE = 20, 5  # facts
 _CUES = {
     "personal": r"\b(?:my|our|we|us|i(?!'m (?:five|\d)))\b|\bfor me\b|(?<!给)我|咱",
     "pointing": r"\b(?:this|these|here|again|still|just|new)\b|这[个些次段]|那[个边]|又|还是|新",
     "definite": r"\bthe\b|把|一下",
     "timely": r"\b(?:today|tonight|tomorrow|yesterday|next|last|when(?! was| did))\b"
     r"|[今明昨][天晚年]|[上下这本]个?(?:周|月|季度)|几点|哪天|时候",
-    "textbook": r"\bwhat(?:'s| is| are) an?\b|\bdifference between\b|\b(?:explain|stand for|synonym|plural)\b"
-    r"|\bwhat does .{1,30} mean\b|\bwhat(?:'s| is) \d|\b(?:history|origin|capital) of\b|\bwho (?:invented|created|discovered|wrote|made)\b|\bhow do(?:es)? .{1,30} work\b"
-    r"|\bwhy (?:is|are|do|does) (?!my|our|we|i\b|this|it\b)|\bwhat year\b|\bhow do you say\b"
-    r"|什么是|[啥么]意思|区别|不同|原理|解释|讲讲|讲一下|为什么(?!不|没)|等于|哪一?年|起源|由来|发明|怎么来的|历史",
+    "textbook": r"\bwhat(?:'s| is| are) (?:an?\b(?! good)|\d)|\bwhat does .{1,30} mean\b|\bwhat year\b"
+    r"|\b(?:explain|stand for|synonym|plural|difference between|(?:history|origin|capital) of)\b"
+    r"|\bwho (?:invented|created|designed|discovered|wrote|made)\b|\bdifferent from\b"
+    r"|\bhow do(?:es)? .{1,30} work\b|\bhow do you say\b"
+    r"|\bwhy (?:is|are|do|does) (?!(?:the|this|that|it)\b)"
+    r"|什么是|[啥么](?:意思|不同)|区别|原理|解释|讲讲|讲一下|为什么(?!不|没)|等于|哪一?年|起源|由来|发明|怎么来的",
     "pastime": r"\b(?:joke|poem|haiku|limerick|riddle|fun fact)\b|笑话|[首句]诗|一首|谜语",
     "pleasantry": r"^\W*(?:hi|hello|hey|thanks?|great|cool|perfect|yes|no|ok|okay|good|sounds)\b.{0,16}$"
-    r"|^(?:你好|谢|好的|好吧|嗯|行|可以|收到|早|晚安|哈哈|继续).{0,6}$",
+    r"|^\W*(?:morning|bye|nice|sure|continue|(?:go|carry) on|go ahead)\W*$"
+    r"|^(?:你好|谢|多谢|好的|好吧|嗯|行|可以|收到|早|晚安|再见|哈哈|继续).{0,6}$",
+    "question": r"^(?:what|who|how|why|which|where)\b|多少|[有是]几|哪[个里些]",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
 
 
 def gist(prompt: str) -> str:
-    """The prompt, or the two ends of a long one: people put their request before or after what they paste."""
-    prompt = prompt.strip()
-    if len(prompt) <= 2 * _END:
-        return prompt
-    return f"{prompt[:_END]}\n{prompt[-_END:]}"
+    """The prompt, or the two ends of a long one's prose: people ask before or after what they paste."""
+    text = prompt.strip()
+    if len(text) > 2 * _END:
+        outside_fences = "\n".join(text.split("```")[::2]).splitlines()
+        lines = outside_fences[:_LINES] + outside_fences[_LINES:][-_LINES:]
+        text = "\n".join(filter(_is_prose, lines)) or text
+    return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
+
+
+def _is_prose(line: str) -> bool:
+    """Code is indented, and it and logs are thick with digits and signs."""
+    start = line[:_END]
+    return bool(start[:1].strip()) and len(_SIGNS.findall(start)) <= 2 + len(start) / 6
 
 
 class Prompt:
@@ -65,20 +80,22 @@ class Prompt:
         lowered = self._text.lower().replace("’", "'")
         best = fits[int(np.argmax(scores))]
         signals = {name: float(bool(pattern.search(lowered))) for name, pattern in _PATTERNS.items()}
-        few = max(
-            1 - len(fits) / _CROWD, 0
-        )  # Where facts are few, a task seldom has one, and shows it if it does.
+        for cue in ("textbook", "question"):  # "Explain how our deploys work" is no trivia.
+            signals[cue] *= not signals["personal"]
+        # Where facts are few, most tasks have none, so the best has to prove more.
+        few = max(1 - len(fits) / _MANY, 0)
         signals |= {
             "best": max(scores),
             "few": few,
             "best_of_few": few * max(scores),
             "covered": best["covered"],
+            "all_covered": best["all_covered"],
             "rare_words": best["rare_words"],
             "brief": 1 / (1 + len(self._content)),
             "everyday": min(sum(bool(each.topics) for each in self._content), 3),
         }
-        if self._gauge and self._vector is not None:
-            signals |= {"closeness": best.get("closeness", 0), "errand": self._gauge.errand(self._vector)}
+        if self._gauge and self._vector is not None and "closeness" in best:
+            signals |= {"closeness": best["closeness"], "errand": self._gauge.errand(self._vector)}
         return signals
 
     def _shared_words(self, neighbours: Sequence[Neighbour]) -> Iterator[dict[str, float]]:
@@ -93,6 +110,7 @@ class Prompt:
         for neighbour, words, shares in zip(neighbours, shared, topics, strict=True):
             yield {
                 "covered": sum(map(_weight, words)) / (sum(map(_weight, self._content)) + 0.5),
+                "all_covered": bool(words) and words == self._content,
                 "rare_words": sum(_weight(each) / math.sqrt(holders[each]) for each in words),
                 "topics": sum(shares.values()),
                 "rare_topics": sum(share / math.sqrt(holders[topic]) for topic, share in shares.items()),
@@ -106,26 +124,33 @@ class Prompt:
             return meanings
         vectors = np.array(list(held.values()))
         closeness = self._gauge.closeness(vectors, self._vector)
-        bland_prompt = float(self._gauge.blandness(self._vector))
         bland_facts = self._gauge.blandness(vectors)
-        # Among many facts some come close by chance, and more so where many are alike.
-        crowd = float(np.sort(np.append(closeness, [bland_prompt] * _CROWD))[-_CROWD:].mean())
+        # Among many facts that are alike, some come close by chance.
         mutual = np.hstack([self._gauge.closeness(vectors, vectors.T), np.tile(bland_facts, (_ALIKE, 1)).T])
         alike = np.sort(mutual)[:, -_ALIKE - 1 : -1].mean(axis=1)
         for at, *own in zip(held, closeness.tolist(), bland_facts.tolist(), alike.tolist(), strict=True):
             meanings[at] = dict(zip(("closeness", "bland_fact", "alike"), own, strict=True))
-            meanings[at] |= {"bland_prompt": bland_prompt, "crowd": crowd}
         return meanings
 
 
+def _is_part(token: Token) -> bool:
+    """A Chinese character that the glossary does not place is most likely half of a word."""
+    return len(token.key) == 1 and not token.key.isascii()
+
+
 def _weight(token: Token) -> float:
-    """A lone character that the glossary lacks is only a part of a word."""
-    return 1 if len(token.key) > 1 else 0.4
+    return 0.25 if _is_part(token) else 1 if token.key.isascii() else 0.7
 
 
 def _content(text: str) -> set[Token]:
     """The distinct tokens that carry subject matter."""
-    return {each for each in tokens(text) if each.key}
+    found = tokens(text)
+    pairs = {
+        one._replace(key=one.key + other.key)
+        for one, other in pairwise(found)
+        if _is_part(one) and _is_part(other)
+    }
+    return {each for each in found if each.key} | pairs
 
 
 def _topics(content: set[Token]) -> dict[str, float]:

@@ -31,6 +31,7 @@ _NUMERAL = re.compile(
 )
 _MONTH = re.compile(r"(?<!\d)(\d\d?)月份?")
 _PADDING = re.compile(r"(?<=\d)(?::00|,(?=\d{3}\b))")
+_MEASURE = re.compile(r"(?<=\d) ?(?:[点号日次元块条台位份张杯只名]|times\b)")
 
 
 def spelled_out(text: str) -> str:
@@ -39,7 +40,7 @@ def spelled_out(text: str) -> str:
         text = _WEEKDAY.sub(lambda found: f" @w{_DIGITS[found[1]]} ", text)
         text = _NUMERAL.sub(lambda found: _in_digits(found[1]), text).replace("点半", ":30")
         text = _MONTH.sub(r" @m\1 ", text)
-    return _WORD.sub(_english, _PADDING.sub("", text))
+    return _WORD.sub(_english, _MEASURE.sub(" ", _PADDING.sub("", text)))
 
 
 def _english(found: re.Match[str]) -> str:
