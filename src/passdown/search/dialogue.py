@@ -39,8 +39,8 @@ def surroundings(turns: TurnTable, rows: Rows, allowed: Mask) -> Rows:
         near = turns.beside(rows, direction)
         found += near, turns.beside(near, direction)
     rows = np.unique(np.concatenate(found))
-    rows = rows[rows != NO_ROW]
-    return rows.compress(allowed[rows])
+    within_reach: Rows = rows[(rows != NO_ROW) & allowed[rows]]
+    return within_reach
 
 
 def rescore(
