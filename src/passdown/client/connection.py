@@ -85,10 +85,14 @@ class Connection:
             status, pieces = self._send("GET", path, b"", {}, time.monotonic() + 24 * _PATIENCE)
             if status >= 300:
                 raise self.refusal(status, b"".join(pieces))
-            rest = b""
-            for piece in pieces:
-                *whole, rest = (rest + piece).split(b"\n")
+            rest = None
+            for piece in filter(None, pieces):
+                *whole, rest = ((rest or b"") + piece).split(b"\n")
                 yield from map(json.loads, whole)
+            if rest != b"":
+                raise ConnectionError("the reply was cut short")
+        except ValueError:
+            raise self.peer.unreachable("the reply was not JSON") from None
         except OSError as fault:
             raise self._unreachable(fault) from None
         finally:

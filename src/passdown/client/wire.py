@@ -1,8 +1,17 @@
 """HTTP/1.1 on a bare socket. Importing `http.client` would cost a hook more than the whole request."""
 
+from __future__ import annotations
+
 import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Given = TypeVar("Given")
+    Result = TypeVar("Result")
 
 _SILENCE = 3.0  # seconds
 
@@ -23,8 +32,9 @@ class Wire:
         self._deadline = deadline
         lines = [f"{method} {target} HTTP/1.1", f"Content-Length: {len(body)}"]
         lines += [f"{name}: {value}" for name, value in headers.items()]
-        self._socket.settimeout(self._time_left())
-        self._socket.sendall("\r\n".join([*lines, "", ""]).encode("latin-1") + body)
+        unsent = memoryview("\r\n".join([*lines, "", ""]).encode("latin-1") + body)
+        while unsent:
+            unsent = unsent[self._patiently(self._socket.send, unsent) :]
         try:
             status = int(self._line().split()[1])
             fields = dict(line.lower().split(b":", 1) for line in iter(self._line, b""))
@@ -35,8 +45,11 @@ class Wire:
             raise ConnectionError("the reply was not HTTP") from None
 
     def _chunks(self) -> Iterator[bytes]:
-        while size := int(self._line().partition(b";")[0], 16):
-            yield self._take(size + 2)[:-2]
+        try:
+            while size := int(self._line().partition(b";")[0], 16):
+                yield self._take(size + 2)[:-2]
+        except ValueError:
+            raise ConnectionError("the reply was not HTTP") from None
         while self._line():
             pass
 
@@ -53,16 +66,21 @@ class Wire:
         return taken
 
     def _fill(self) -> None:
-        self._socket.settimeout(min(_SILENCE, self._time_left()))
-        try:
-            received = self._socket.recv(1 << 16)
-        except TimeoutError:
-            if self.on_silence:
-                self.on_silence()
-            return
-        if not received:
+        if not (received := self._patiently(self._socket.recv, 1 << 16)):
             raise ConnectionResetError("the connection closed")
         self._buffer += received
+
+    def _patiently(self, transfer: Callable[[Given], Result], given: Given) -> Result:
+        """Send or receive. A frozen peer stalls either, so both report its silence."""
+        while True:
+            self._socket.settimeout(min(_SILENCE, self._time_left()))
+            try:
+                return transfer(given)
+            except TimeoutError as silence:
+                if silence.errno:  # The system has given up on the connection.
+                    raise
+                if self.on_silence:
+                    self.on_silence()
 
     def _time_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:

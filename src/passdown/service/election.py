@@ -76,17 +76,20 @@ class Post:
         """Show that this process is alive. False if clients can no longer find it."""
         with contextlib.suppress(OSError):
             os.utime(self._profile.address)
-        is_reachable = self._is_announced() and os.path.exists(self._address.get("socket", os.curdir))
+        is_announced = local.read_address(self._profile).get("token") == self.token
+        is_reachable = is_announced and os.path.exists(self._address.get("socket", os.curdir))
         return is_reachable and self._profile.lock.exists()
 
-    def _is_announced(self) -> bool:
-        return local.read_address(self._profile).get("token") == self.token
-
     def withdraw(self) -> None:
-        if self._is_announced():
-            for path in filter(None, (self._profile.address, self._address.get("socket"))):
-                with contextlib.suppress(OSError):
-                    os.unlink(path)
+        """Remove the address and the socket, unless they are a successor's."""
+        if local.read_address(self._profile).get("token", self.token) != self.token:
+            return
+        with contextlib.suppress(OSError):
+            self._profile.address.unlink(missing_ok=True)
+            if "socket" in self._address:
+                (path := Path(self._address["socket"])).unlink(missing_ok=True)
+                if path.parent != self._profile.home:
+                    path.parent.rmdir()
 
 
 def _socket_path(profile: Profile) -> Path:
