@@ -79,7 +79,7 @@ def _rebuild(salvage: Salvage, new: apsw.Connection, report: Repaired) -> None:
     report.lost = salvage.without_words
     for place, words in salvage.only_words():
         if place == "":  # On a team the author is unknown too, so nobody could be shown them.
-            _put(Transaction(new, ""), Row(_for_the_inbox(words), fingerprint="", origin=""))
+            _put(Transaction(new, ""), Row(_for_the_inbox(words), fingerprint="", origin=words["id"]))
         (report.to_inbox if place == "" else report.lost).append(words["id"])
 
 
