@@ -3,7 +3,8 @@
 import contextlib
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -67,74 +68,89 @@ class PostgresStore:
 
     @contextlib.contextmanager
     def read(self, namespace: str) -> Iterator[Transaction]:
-        with self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") as cursor:
-            yield Transaction(cursor, namespace, Seal(self._key, namespace))
+        with self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") as database:
+            yield Transaction(partial(_execute, database), namespace, Seal(self._key, namespace))
+
+    @contextlib.contextmanager
+    def glance(self, namespace: str) -> Iterator[Transaction]:
+        yield Transaction(self._query, namespace, Seal(self._key, namespace))
 
     @contextlib.contextmanager
     def write(self, namespace: str, *, durable: bool = True) -> Iterator[Transaction]:
         # A process's writers queue here, so that one busy namespace cannot take every connection.
         with self._lock:
             turn = self._turns.setdefault(namespace, threading.Lock())
-        with turn, self._transaction("BEGIN") as cursor:
-            transaction = Transaction(cursor, namespace, Seal(self._key, namespace))
+        with turn, self._transaction("BEGIN") as database:
+            transaction = Transaction(partial(_execute, database), namespace, Seal(self._key, namespace))
             transaction.lock()
             yield transaction
             # A sequence value that a crash took back would be given out again, to a change that the
             # indexes of running servers believe they have seen. So only notes may commit lazily.
             if not transaction.keep_sequence() and not durable:
-                cursor.execute("SET LOCAL synchronous_commit = off")
+                database.execute("SET LOCAL synchronous_commit = off")
 
     @contextlib.contextmanager
-    def _transaction(self, begin: str) -> Iterator[RawCursor[Any]]:
-        with _explained():
-            database = self._begin(begin)
+    def _transaction(self, begin: str) -> Iterator[Connection[Any]]:
+        with self._opening_with(begin) as (database, _):
             try:
-                yield RawCursor(database)
+                yield database
                 database.commit()
             except BaseException:
                 with contextlib.suppress(psycopg.Error):
                     database.rollback()
                 raise
-            finally:
-                self._pool.putconn(database)
 
-    def _begin(self, begin: str) -> Connection[Any]:
-        """Beginning doubles as the check of a pooled connection, all of which a restart leaves dead."""
-        for _ in range(CONNECTIONS + 1):
-            database = self._pool.getconn()
-            try:
-                database.execute(begin, prepare=False)
-            except psycopg.Error:
-                database.close()
-                self._pool.putconn(database)
-            else:
-                return database
-        raise PoolTimeout
+    def _query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        with self._opening_with(sql, values) as (_, found):
+            return found
 
-    def _across(self, sql: str, *values: object) -> list[Any]:
-        """A query over all namespaces. No request for memories waits for one."""
-        with self._transaction("BEGIN READ ONLY") as cursor:
-            return cursor.execute(sql, values).fetchall()
+    @contextlib.contextmanager
+    def _opening_with(
+        self, sql: str, values: Sequence[Any] = ()
+    ) -> Iterator[tuple[Connection[Any], list[Any]]]:
+        """A connection, and the result of a first statement that is safe to repeat.
+
+        The statement doubles as the check of pooled connections, all of which a restart leaves dead.
+        """
+        with _explained():
+            for _ in range(CONNECTIONS + 1):
+                database = self._pool.getconn()
+                try:
+                    try:
+                        found = _execute(database, sql, values)
+                    except psycopg.Error:
+                        if database.broken:
+                            continue
+                        raise
+                    yield database, found
+                    return
+                finally:
+                    self._pool.putconn(database)
+            raise PoolTimeout
+
+    # These three ask about all namespaces at once. No request waits for them.
 
     def namespaces(self) -> list[str]:
-        return [name for (name,) in self._across("SELECT namespace FROM passdown.spaces WHERE sequence > 0")]
+        return [name for (name,) in self._query("SELECT namespace FROM passdown.spaces WHERE sequence > 0")]
 
     def lapsed(self, now: float) -> dict[str, list[int]]:
         notes = "SELECT DISTINCT namespace FROM passdown.notes WHERE expires <= $1 AND expires < 'infinity'"
         records = """SELECT namespace, array_agg(number) FROM passdown.records
                      WHERE lapses <= $1 AND lapses < 'infinity' GROUP BY namespace"""
-        return {name: [] for (name,) in self._across(notes, now)} | dict(self._across(records, now))
+        return {name: [] for (name,) in self._query(notes, [now])} | dict(self._query(records, [now]))
 
     def size(self) -> int:
-        with self._transaction("BEGIN") as cursor:
-            measure = "citus" if migrations.has_citus(cursor.connection) else "pg"
-            sql = f"SELECT {measure}_total_relation_size($1::regclass)"
-            return sum(
-                cursor.execute(sql, [f"passdown.{name}"]).fetchall()[0][0] for name in migrations.TABLES
-            )
+        with self._transaction("BEGIN") as database:
+            sql = f"SELECT {'citus' if migrations.has_citus(database) else 'pg'}_total_relation_size($1::regclass)"
+            return sum(_execute(database, sql, [f"passdown.{name}"])[0][0] for name in migrations.TABLES)
 
     def close(self) -> None:
         self._pool.close()
+
+
+def _execute(database: Connection[Any], sql: str, values: Sequence[Any]) -> list[Any]:
+    cursor = RawCursor(database).execute(sql, values, binary=True)
+    return [] if cursor.rownumber is None else cursor.fetchall()
 
 
 def _configure(database: Connection[Any]) -> None:

@@ -3,10 +3,8 @@
 import hashlib
 import json
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal
-
-from psycopg import RawCursor
 
 from passdown.record import Json, Memory
 from passdown.store.base import Entry, Facets, Lookup, Row, Tombstone
@@ -18,25 +16,23 @@ _LONGEST_KEY = 1_024  # bytes of a note's key that are indexed; PostgreSQL refus
 _NUMBERED = "namespace = $1 AND number = ANY($2::bigint[])"
 _CHANGED = "namespace = $1 AND changed > $2 AND changed > 0"  # Only queries that say the last use its index.
 
+Execute = Callable[[str, Sequence[Any]], list[Any]]
+
 
 class Transaction:
-    def __init__(self, cursor: RawCursor[Any], namespace: str, seal: Seal) -> None:
-        self._cursor, self._namespace, self._seal = cursor, namespace, seal
-        self._sequence: int | None = None
+    def __init__(self, execute: Execute, namespace: str, seal: Seal) -> None:
+        self._execute, self._namespace, self._seal = execute, namespace, seal
+        self._sequence: int | None = None  # A writer's, which is stored once, before the commit.
         self._has_advanced = False
 
-    def _run(self, sql: str, *values: Any) -> None:
+    def _run(self, sql: str, *values: Any) -> list[Any]:
         """In `sql`, $1 is the namespace and $2 onwards are the values."""
-        self._cursor.execute(sql, (self._namespace, *values), binary=True)
-
-    def _all(self, sql: str, *values: Any) -> list[Any]:
-        self._run(sql, *values)
-        return self._cursor.fetchall()
+        return self._execute(sql, (self._namespace, *values))
 
     def lock(self) -> None:
         """Wait to be the namespace's one writer. Changes therefore commit in the order of their sequence."""
         sql = "SELECT sequence FROM passdown.spaces WHERE namespace = $1 FOR UPDATE"
-        while not (found := self._all(sql)):
+        while not (found := self._run(sql)):
             self._run("INSERT INTO passdown.spaces VALUES ($1, 0) ON CONFLICT DO NOTHING")
         self._sequence = found[0][0]
 
@@ -51,30 +47,30 @@ class Transaction:
         return self._sequence
 
     def sequence(self) -> int:
-        if self._sequence is None:
-            found = self._all("SELECT sequence FROM passdown.spaces WHERE namespace = $1")
-            self._sequence = found[0][0] if found else 0
-        return self._sequence
+        if self._sequence is not None:
+            return self._sequence
+        found = self._run("SELECT sequence FROM passdown.spaces WHERE namespace = $1")
+        return int(found[0][0]) if found else 0
 
     def changes(self, since: int, terms: str, vector: str | None) -> Iterator[Entry]:
         sql = f"SELECT number FROM passdown.records WHERE {_CHANGED}"
-        numbers = sorted(number for (number,) in self._all(sql, since))
+        numbers = sorted(number for (number,) in self._run(sql, since))
         for start in range(0, len(numbers), _PAGE):
             page = _array(numbers[start : start + _PAGE])
             sql = f"SELECT number, name, data FROM passdown.parts WHERE {_NUMBERED} AND name IN ($3, $4)"
             parts = {
                 (number, name): self._seal.open(f"{number}/{name}", data)
-                for number, name, data in self._all(sql, page, terms, vector)
+                for number, name, data in self._run(sql, page, terms, vector)
             }
             sql = f"SELECT number, facets FROM passdown.records WHERE {_NUMBERED}"
-            for number, sealed in sorted(self._all(sql, page)):
+            for number, sealed in sorted(self._run(sql, page)):
                 facets = Facets(*json.loads(self._seal.open(f"{number}:facets", sealed).decode()))
                 yield Entry(number, facets, parts.get((number, terms)), parts.get((number, vector)))
 
     def erased(self, since: int) -> list[int]:
         return [
             number
-            for (number,) in self._all(f"SELECT number FROM passdown.tombstones WHERE {_CHANGED}", since)
+            for (number,) in self._run(f"SELECT number FROM passdown.tombstones WHERE {_CHANGED}", since)
         ]
 
     def rows(self, numbers: Collection[int]) -> list[Row]:
@@ -95,17 +91,17 @@ class Transaction:
                 origin,
                 number,
             )
-            for number, sealed, fingerprint, origin in self._all(sql, values)
+            for number, sealed, fingerprint, origin in self._run(sql, values)
         ]
 
     def tombstones(self) -> Iterator[Tombstone]:
         return map(
-            Tombstone._make, self._all("SELECT id, origin FROM passdown.tombstones WHERE namespace = $1")
+            Tombstone._make, self._run("SELECT id, origin FROM passdown.tombstones WHERE namespace = $1")
         )
 
     def buried(self, by: Literal["id", "origin"], values: Collection[str]) -> set[str]:
         sql = f"SELECT {by} FROM passdown.tombstones WHERE namespace = $1 AND {by} = ANY($2)"
-        return {value for (value,) in self._all(sql, _storable(values))}
+        return {value for (value,) in self._run(sql, _storable(values))}
 
     def note(self, topic: str, key: str) -> Json | None:
         return self._notes(topic, "key = $3", _indexed(key)).get(key)
@@ -117,7 +113,7 @@ class Transaction:
 
     def _notes(self, topic: str, condition: str, *values: bytes) -> dict[str, Json]:
         sql = f"SELECT key, value FROM passdown.notes WHERE namespace = $1 AND topic = $2 AND {condition}"
-        found = self._all(sql, topic, *values)
+        found = self._run(sql, topic, *values)
         return dict(json.loads(self._seal.open(f"{topic}:{key.hex()}", sealed)) for key, sealed in found)
 
     def put(self, row: Row, derived: Mapping[str, bytes] | None = None) -> Row:
@@ -137,7 +133,7 @@ class Transaction:
 
     def derive(self, number: int, derived: Mapping[str, bytes]) -> None:
         sql = "UPDATE passdown.records SET changed = $3 WHERE namespace = $1 AND number = $2 RETURNING number"
-        if self._all(sql, number, self._advance()):
+        if self._run(sql, number, self._advance()):
             self._set_parts(number, derived)
 
     def _set_parts(self, number: int, parts: Mapping[str, bytes]) -> None:
