@@ -1,4 +1,4 @@
-"""The service's app with what a port needs besides: the key guard, health, metrics and the request log."""
+"""The service's app with what a port needs besides: the key guard, health, metrics, console and log."""
 
 import time
 from collections.abc import Collection
@@ -10,6 +10,7 @@ from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from passdown.service.app import create_app
+from passdown.service.console import doors, site
 from passdown.service.core import Core
 from passdown.service.gate import Traffic, reply
 from passdown.service.team import logs
@@ -32,6 +33,7 @@ def create_team_app(core: Core, allowed_hosts: Collection[str], rate_limit: int)
     app.user_middleware.append(Middleware(ReadOnlyTools))
     app.add_middleware(_Observed, metrics=metrics)
 
+    @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", openapi_extra={"security": []})
     def health() -> Response:
         """200 while the store answers, and 503 while it does not. It needs no key."""
@@ -44,6 +46,7 @@ def create_team_app(core: Core, allowed_hosts: Collection[str], rate_limit: int)
         """For Prometheus: the key's own namespace, or with a key of the namespace `operator` the whole server."""
         return Response(metrics.render(request.state.caller.namespace), media_type=_PROMETHEUS)
 
+    app.router.routes += site.routes(doors.KeyDoor(core.engine().store))
     _describe_access(app)
     return app
 
