@@ -39,12 +39,14 @@ def install_postgres() -> None:
 
 
 def main() -> None:
-    from hosts import install
+    from hosts import NODE, install, node_version
 
     if not programs():
         install_postgres()
     if not (npm := shutil.which("npm")):
         sys.exit("The MCP conformance suite is an npm package; install Node.js and npm first")
+    if node_version() < (22, 0):
+        install(npm, "node", "node", NODE)
     install(npm, "conformance", *CONFORMANCE)
 
 
