@@ -54,7 +54,7 @@ def _chat(sample: dict[str, Any]) -> Corpus:
             records.append(
                 {
                     "kind": "excerpt",
-                    "text": turn["text"].strip() + caption,
+                    "text": (turn["text"] + caption).strip(),
                     "speaker": turn["speaker"],
                     "conversation": f"{name}/{number}",
                     "observed_at": began.isoformat(),
