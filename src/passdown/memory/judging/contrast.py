@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby, takewhile
 
 from passdown.memory.judging.gauge import Gauge
-from passdown.memory.judging.neighbour import Neighbour, is_embedded
+from passdown.memory.judging.neighbour import Neighbour
 from passdown.memory.judging.tokens import Token, is_chinese, tokens
 from passdown.memory.judging.weights import Signals
 from passdown.search.vectors import Vector
@@ -62,12 +62,10 @@ def compare(
 ) -> list[Signals]:
     """How a new statement stands to each stored one: by their words, and by meaning if both have a vector."""
     new = Claim(text)
-    closenesses = [
-        float(gauge.closeness(each.vector, vector))
-        if gauge and vector is not None and is_embedded(each.vector)
-        else None
-        for each in neighbours
-    ]
+    closenesses: list[float | None] = [None] * len(neighbours)
+    if gauge and vector is not None and gauge.reads(text):
+        usable = [each.meaning(gauge) for each in neighbours]
+        closenesses = [None if each is None else float(gauge.closeness(each, vector)) for each in usable]
     nearest = min(max([_APART, *filter(None, closenesses)]), _ALIKE)
     return [
         _Contrast(Claim(each.memory.text), new).signals(closeness, nearest)

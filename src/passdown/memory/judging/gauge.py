@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from passdown.memory.judging.tokens import is_chinese
 from passdown.search.embedder import Embedder
 from passdown.search.vectors import Vector
 
@@ -70,16 +71,22 @@ class Gauge:
         self._samples = embedder.encode([*_ERRANDS, *_ASIDES], query=True)
         cosines = self._samples @ self._samples.T
         self._unrelated = min(float(np.median(cosines)), 0.99)
+        self._english = np.array([text.isascii() for text in (*_ERRANDS, *_ASIDES)])
+        english, chinese = (np.median(cosines[rows][:, rows]) for rows in (self._english, ~self._english))
+        self._reads_chinese = bool(chinese - english < 0.2 * (1 - self._unrelated))
+
+    def reads(self, text: str) -> bool:
+        """False for Chinese if the model finds all Chinese alike, as one trained on English alone does."""
+        return self._reads_chinese or not is_chinese(text)
 
     def closeness(self, vectors: Vector, vector: Vector) -> Vector:
-        scaled: Vector = (vectors @ vector - self._unrelated) / (1 - self._unrelated)
-        return scaled
+        return np.asarray((vectors @ vector - self._unrelated) / (1 - self._unrelated), np.float32)
 
     def pointed(self, prompt: Vector, *, chinese: bool) -> Vector:
         """A prompt's vector less most of what it shares with all prompts, above all those in its language."""
-        peers = self._samples[[text.isascii() != chinese for text in (*_ERRANDS, *_ASIDES)]]
-        rest: Vector = prompt - 0.35 * (peers.mean(axis=0) + self._samples.mean(axis=0))
-        return rest / np.linalg.norm(rest)
+        peers = self._samples[self._english != chinese]
+        rest = prompt - 0.35 * (peers.mean(axis=0) + self._samples.mean(axis=0))
+        return np.asarray(rest / np.linalg.norm(rest), np.float32)
 
     def blandness(self, vectors: Vector) -> Vector:
         """How close each text is to prompts at large. A bland text comes up for all of them."""

@@ -1,7 +1,8 @@
 """A stored fact as the decisions receive it."""
 
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
+from passdown.memory.judging.gauge import Gauge
 from passdown.record import Memory
 from passdown.search.index import Match
 from passdown.search.vectors import Vector
@@ -14,7 +15,7 @@ class Neighbour(NamedTuple):
     match: Match
     vector: Vector | None = None
 
-
-def is_embedded(vector: Vector | None) -> TypeGuard[Vector]:
-    """The index gives a row of zeros for a fact that is still waiting for its vector."""
-    return vector is not None and bool(vector.any())
+    def meaning(self, gauge: Gauge) -> Vector | None:
+        """The vector, if it says anything. The index gives zeros for a fact that is still waiting for one."""
+        usable = self.vector is not None and self.vector.any() and gauge.reads(self.memory.text)
+        return self.vector if usable else None

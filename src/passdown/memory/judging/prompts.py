@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from passdown.memory.judging.gauge import Gauge
-from passdown.memory.judging.neighbour import Neighbour, is_embedded
+from passdown.memory.judging.neighbour import Neighbour
 from passdown.memory.judging.tokens import Token, is_chinese, tokens, widened
 from passdown.memory.judging.weights import Signals
 from passdown.search.vectors import Vector
@@ -60,7 +60,8 @@ class Prompt:
     """A prompt, read once. Without a vector its signals are those of its words alone."""
 
     def __init__(self, text: str, vector: Vector | None = None, gauge: Gauge | None = None) -> None:
-        self._text, self._vector, self._gauge = text, vector, gauge
+        self._text, self._gauge = text, gauge
+        self._vector = vector if gauge and gauge.reads(text) else None
         self._content = _content(text)
         self._topics = _topics(self._content)
 
@@ -119,8 +120,10 @@ class Prompt:
 
     def _shared_meaning(self, neighbours: Sequence[Neighbour]) -> list[dict[str, float]]:
         meanings: list[dict[str, float]] = [{} for _ in neighbours]
-        held = {at: each.vector for at, each in enumerate(neighbours) if is_embedded(each.vector)}
-        if not (held and self._gauge and self._vector is not None):
+        if not self._gauge or self._vector is None:
+            return meanings
+        usable = [each.meaning(self._gauge) for each in neighbours]
+        if not (held := {at: vector for at, vector in enumerate(usable) if vector is not None}):
             return meanings
         vectors = np.array(list(held.values()))
         closeness = self._gauge.closeness(vectors, self._vector)

@@ -15,7 +15,5 @@ def score(decision: str, signals: Signals) -> float:
 
 
 @cache
-def _weights() -> dict[str, dict[str, dict[str, float]]]:
-    table: dict[str, dict[str, dict[str, float]]]
-    table = json.loads(files(__package__).joinpath("weights.json").read_bytes())
-    return table
+def _weights() -> dict[str, dict[str, Signals]]:
+    return dict(json.loads(files(__package__).joinpath("weights.json").read_bytes()))

@@ -1,0 +1,81 @@
+"""What an add says about the facts already held."""
+
+import pytest
+
+from benchmarks.judgement import holding
+from passdown.memory import writing
+
+pytestmark = pytest.mark.usefixtures("with_and_without_model")
+
+
+def add_beside(stored, new):
+    with holding([stored]) as session:
+        return writing.add(session, new)
+
+
+@pytest.mark.parametrize(
+    ("stored", "new"),
+    [
+        ("Retry limit is 3", "Retry limit is 8"),
+        ("The demo is on 30 October.", "The demo is on 31 October."),
+        ("The demo is on 30 October.", "The demo moved to 2 November."),
+        ("Atlas uses port 7001", "Atlas uses port 7003"),
+        ("Our team has six engineers", "Our team has 9 engineers"),
+        ("I live in Leeds", "I live in York"),
+        ("We sign our commits", "We don't sign our commits"),
+        ("I prefer trams to buses", "I prefer buses to trams"),
+        ("周会在周三", "周会改到周五"),
+        ("我能喝咖啡", "我不能喝咖啡"),
+        ("The cache timeout is 30 seconds", "缓存超时是六十秒"),
+    ],
+)
+def test_a_plain_contradiction_is_marked_and_listed(stored, new):
+    added = add_beside(stored, new)
+    assert [each.text for each in added.may_replace] == [stored]
+    assert added.memory.conflicts_with == (added.may_replace[0].id,)
+
+
+@pytest.mark.parametrize(
+    ("stored", "new"),
+    [
+        ("Atlas uses port 7001", "Borealis uses port 7002"),
+        ("Node 1 has 32 GB of RAM", "Node 2 has 64 GB of RAM"),
+        ("Ticket 101 is closed", "Ticket 102 is closed"),
+        ("I love camping", "My wife hates camping"),
+        ("I like jazz", "I like folk"),
+        ("Never log tokens", "Never log addresses"),
+        ("Our team has six engineers", "Our team has 6 engineers"),
+        ("儿子今年8岁", "女儿今年5岁"),
+        ("我对花粉过敏", "我对海鲜过敏"),
+    ],
+)
+def test_a_look_alike_is_not_marked(stored, new):
+    assert add_beside(stored, new).memory.conflicts_with == ()
+
+
+@pytest.mark.parametrize(
+    ("stored", "new"),
+    [
+        ("The demo is on 30 October.", "The kiln fires on Tuesdays"),
+        ("I like jazz", "Retry limit is 3"),
+        ("我住在北京", "服务器用的是 nginx"),
+    ],
+)
+def test_an_unrelated_fact_is_not_listed_though_it_is_the_only_one(stored, new):
+    assert add_beside(stored, new).may_replace == []
+
+
+def test_three_facts_at_most_are_listed_and_the_contradicted_one_leads():
+    names = ["Borealis", "Cygnus", "Atlas", "Draco", "Eridanus"]
+    with holding([f"{name} uses port 700{at}" for at, name in enumerate(names)]) as session:
+        added = writing.add(session, "Atlas uses port 7004")
+    assert len(added.may_replace) <= 3
+    assert added.may_replace[0].text == "Atlas uses port 7002"
+    assert added.memory.conflicts_with == (added.may_replace[0].id,)
+
+
+def test_texts_too_long_to_compare_whole_are_listed_but_not_judged():
+    body = "The runbook covers restarting the gateway and draining its queue. " * 10
+    added = add_beside(f"Step limit is 3. {body}", f"Step limit is 8. {body}")
+    assert len(added.may_replace) == 1
+    assert added.memory.conflicts_with == ()

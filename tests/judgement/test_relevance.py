@@ -1,0 +1,55 @@
+"""What the prompt hook injects."""
+
+import pytest
+
+from benchmarks.judgement import holding, injected
+
+pytestmark = pytest.mark.usefixtures("with_and_without_model")
+
+ASKED = {
+    "when is the demo?": "The demo is on 30 October.",
+    "演示是哪天": "The demo is on 30 October.",
+    "what's the retry limit": "Retry limit is 3",
+    "where is Mei's desk?": "Mei's desk is on floor 3",
+    "什么时候盘点？": "下周三在杭州仓库盘点库存",
+    "explain how we deploy": "We deploy with Helm",
+}
+FACTS = sorted(set(ASKED.values()))
+NEEDLESS = [
+    "thanks!",
+    "好的",
+    "what is the capital of France?",
+    "讲个笑话",
+    "refactor the parser",
+    " ",
+    "???",
+]
+LOG = "".join(
+    f"2026-03-02 10:{at % 60:02}:11 INFO [worker-{at}] GET /items/{at} 200\n" for at in range(1_500)
+)
+
+
+@pytest.mark.parametrize(("prompt", "fact"), ASKED.items())
+def test_a_store_of_one_fact_gives_it_when_asked_and_only_then(prompt, fact):
+    with holding([fact]) as session:
+        assert injected(session, prompt) == [fact]
+        assert [each for each in NEEDLESS if injected(session, each)] == []
+
+
+def test_the_needed_fact_comes_first():
+    with holding(FACTS) as session:
+        assert {prompt: injected(session, prompt)[0] for prompt in ASKED} == ASKED
+
+
+def test_five_facts_at_most_are_injected():
+    with holding([f"The demo needs {count} chairs in row {count}" for count in range(2, 30)]) as session:
+        assert len(injected(session, "how many chairs does the demo need?")) == 5
+
+
+@pytest.mark.parametrize("layout", ["{ask}\n{log}", "{log}\n{ask}", "```\n{log}```\n{ask}\n```\n{log}```"])
+def test_a_request_is_found_beside_a_long_paste(layout):
+    with holding(FACTS) as session:
+        assert (
+            injected(session, layout.format(ask="what's the retry limit", log=LOG))[0] == "Retry limit is 3"
+        )
+        assert injected(session, layout.format(ask="thanks!", log=LOG)) == []
