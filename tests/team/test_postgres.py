@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,6 +14,7 @@ from passdown.record import Memory
 from passdown.service.team.stores import open_team_store
 from passdown.store.base import Row, Tombstone
 from passdown.store.postgres_migrations import MIGRATIONS, TABLES
+from scripts.postgres import programs
 from tests.postgres import free_port, query
 
 pytestmark = pytest.mark.slow
@@ -91,6 +93,15 @@ def test_a_newer_format_is_refused_and_an_older_one_migrated(database, monkeypat
     assert query(database, "SELECT later FROM passdown.notes") == [(None,), (None,)]
     with pytest.raises(NewerFormat, match="upgrade passdown"):
         opened(database)
+
+
+def test_a_dump_restores_into_another_database(database, postgres, tmp_path):
+    fill(original := postgres.create_database())
+    dump, copy = tmp_path / "passdown.dump", postgres.create_database()
+    subprocess.run([programs() / "pg_dump", "-Fc", "-n", "passdown", "-f", dump, original], check=True)
+    subprocess.run([programs() / "pg_restore", "--no-owner", "-d", copy, dump], check=True)
+    with opened(copy) as store, store.read("acme") as reader:
+        assert (reader.rows([1])[0].memory, reader.note("project", "k")) == (MEMORY, {"name": WORD})
 
 
 def test_servers_that_start_at_once_make_one_schema(database):

@@ -47,7 +47,7 @@ class PostgresStore:
         self._turns: weakref.WeakValueDictionary[str, threading.Lock] = weakref.WeakValueDictionary()
         self._lock = threading.Lock()
         try:
-            options = _DEFAULTS | conninfo_to_dict(url) | {"autocommit": True}
+            options: dict[str, Any] = _DEFAULTS | conninfo_to_dict(url) | {"autocommit": True}
         except psycopg.ProgrammingError:  # Its message may quote the password.
             raise BadConfig(
                 "the database's URL cannot be read; write it like postgresql://user:password@host:5432/name, "

@@ -42,7 +42,8 @@ class KeyGuard:
             return None
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         given = secret if scheme.lower() == "bearer" else ""
-        key = request.state.key = await run_in_threadpool(keys.verify, self._core.engine().store, given)
+        key = await run_in_threadpool(keys.verify, self._core.engine().store, given)
+        request.state.key = key  # for the log, even if the request is refused below
         if wait := self._rate.take(key.id):
             request.state.retry_after = wait
             raise RateLimited(
