@@ -46,6 +46,12 @@ def test_a_query_that_shares_no_word_finds_nothing(find):
         ("nas 备份", BACKUP, True),
         ("the who", "I saw The  Who live", True),
         ("the who", "who has the key", False),
+        ("Plan A", "Plan B is to wait", False),
+        ("Will Smith", "Jane Smith", False),
+        ("no sugar", "I take sugar", False),
+        ("The C# build", BUILD, True),
+        ("我的储物柜号码", "储物柜的号码是771", True),
+        ("目的", "这个项目", False),
         (" ", "anything", False),
     ],
 )

@@ -33,7 +33,7 @@ def search(
     restrictions: dict[str, object] = {
         "kinds": checks.choices(kinds, KINDS, "kinds") or (KINDS if deep else ["fact", "observation"]),
         "categories": checks.choices(categories, CATEGORIES, "categories"),
-        "source": source or None,
+        "source": checks.label(source, "source") if source else None,
         "since": checks.moment("since", since),
         "until": checks.moment("until", until),
         "as_of": checks.moment("as_of", as_of),

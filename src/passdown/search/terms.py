@@ -40,6 +40,8 @@ _CHINESE_STOP_WORDS = re.compile(
     "为什么|什么|怎么|怎样|如何|哪个|哪些|哪里|哪儿|多少|是否|可以|应该|这个|那个|一个|一下|我们|你们|他们|时候"
 )
 _CHINESE_STOP_CHARACTERS = frozenset("我你他她它的了吗呢吧啊是在有和与就都也还要该么哪这那个把被给对从几")
+_OPENER = re.compile(r"^\s*(?:The|My|A|An|Our)\s")
+_TELLING = re.compile(r"(?<![\w'’])(?!I\b)(?:[A-Z][a-z]*|not?)(?![\w'’#+.])", re.ASCII)
 _LONGEST_MENTION = 11  # days: a third of a month
 _HEADER = struct.Struct("<IIIQ??")  # A checksum, and then the first fields of an Analysis.
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -78,8 +80,10 @@ def keywords(query: str) -> list[str]:
 def covers(topic: str) -> Callable[[str], bool]:
     """A test of whether a text holds all the topic's content words. A topic with none must appear as it is."""
     tokens = _tokens(topic)
-    runs = [run for run, _ in tokens if run]
+    runs = [_run_pattern(run) for run, _ in tokens if run]
     stems = {_stem(word) for _, word in tokens if word and word not in _STOP_WORDS}
+    if runs or stems:  # A capital or a negation makes a stop word matter: "Plan A", "Will Smith", "no sugar".
+        stems |= {_stem(word.lower()) for word in _TELLING.findall(_OPENER.sub("", topic))}
     if not runs and not stems:
         phrase = r"\s+".join(map(re.escape, normalise(topic).split()))
         literal = re.compile(rf"(?<!{_LETTER}){phrase}(?!{_LETTER})" if tokens else phrase)
@@ -87,11 +91,17 @@ def covers(topic: str) -> Callable[[str], bool]:
 
     def holds(text: str) -> bool:
         plain = normalise(text)
-        return all(run in plain for run in runs) and (
+        return all(run.search(plain) for run in runs) and (
             not stems or stems <= {_stem(word) for _, word in _TOKEN.findall(plain) if word}
         )
 
     return holds
+
+
+def _run_pattern(run: str) -> re.Pattern[str]:
+    """A run as it stands, but for a leading "my" or "about", and with or without 的 between its characters."""
+    bare = re.sub("(?<=.)的(?=.)", "", re.sub("^(?:关于)?(?:我的)?(?=.)", "", run))
+    return re.compile("的?".join(bare))
 
 
 def code(term: str) -> int:
