@@ -3,8 +3,17 @@
 import json
 import os
 import subprocess
+import time
 
 from tests.conftest import PROGRAM
+
+
+def eventually(condition):
+    """Wait for what another process is about to do."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 class Refused(Exception):

@@ -177,3 +177,10 @@ def test_bad_input_gets_a_code_and_stores_nothing(memories, refused, call, code)
     with refused(code):
         call(memories)
     assert not memories.list(all=True)
+
+
+def test_the_settings_of_a_repeat_hold(memories):
+    first = memories.add("We aim to launch by spring", expires="1d").memory
+    again = memories.add(first.text, expires="never", category="goal", sensitive=True).memory
+    assert (again.id, again.expires_at, again.category, again.sensitive) == (first.id, None, "goal", True)
+    assert memories.add(first.text).memory.sensitive

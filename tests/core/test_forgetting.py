@@ -61,3 +61,11 @@ def test_a_token_is_of_no_use_in_another_project(memories, home, tmp_path, refus
     with passdown.open(home, project=tmp_path) as other, refused("E_NOT_FOUND"):
         other.forget(confirm=token)
     assert memories.list()
+
+
+def test_a_mistyped_id_to_keep_stops_the_erasure(memories, refused):
+    kept = memories.add("locker code plum-771").memory
+    token = memories.forget("locker").confirm
+    with refused("E_INVALID"):
+        memories.forget(confirm=token, keep=[kept.id[:-1]])
+    assert memories.forget(confirm=token, keep=kept.id).erased == []

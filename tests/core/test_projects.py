@@ -47,7 +47,7 @@ def test_subfolders_and_worktrees_are_one_project_and_namesakes_are_not(tmp_path
 
 def test_no_verb_reaches_another_project(memories, tmp_path, refused):
     theirs = tell(tmp_path)
-    assert not memories.search("heron", as_of="0m", deep=True, include_sensitive=True)
+    assert not memories.search("heron", as_of="0d", deep=True, include_sensitive=True)
     assert not memories.list(all=True)
     assert not memories.context("heron-42").hot_memories
     assert not memories.forget("heron").matches
@@ -120,3 +120,21 @@ def test_projects_are_listed_renamed_and_merged(cli, tmp_path):
     assert [(p["id"], p["memories"]) for p in cli.json("projects", "list")] == [(first, 2)]
     assert len(known(south)) == 2
     assert tell(south, "We use tabs here.").scope == first != second
+
+
+def test_a_fact_moved_to_the_user_leaves_its_earlier_words_behind(memories, tmp_path):
+    first = memories.add("Client Heron gets invoices on Mondays", scope="project").memory
+    memories.update(first.id, "I send invoices on Mondays", scope="user")
+    assert known(tmp_path) == {"I send invoices on Mondays"}
+    with passdown.open(project=tmp_path) as other:
+        other.forget(confirm=other.forget("invoices").confirm)
+    assert not memories.list(all=True)
+
+
+@pytest.mark.parametrize(("old", "new"), [("project", "user"), ("user", "project")])
+def test_linking_across_scopes_leaves_no_project_without_the_fact(memories, tmp_path, old, new):
+    first = memories.add("standup is at 9:00", scope=old).memory
+    second = memories.add("standup is at 10:00", scope=new).memory
+    assert memories.update(first.id, second.text).id == second.id
+    assert [each.id for each in memories.list()] == [second.id]
+    assert second.text in known(tmp_path)

@@ -1,13 +1,16 @@
 """What hooks inject and keep, through real `passdown hook` processes."""
 
+import os
 import re
+import signal
+import sys
 import time
 
 import pytest
 import time_machine
 
 import passdown
-from tests.clients import Conversation, Mcp
+from tests.clients import Conversation, Mcp, eventually
 
 CAPTURE = {"PASSDOWN_CAPTURE": "1"}
 
@@ -179,3 +182,45 @@ def test_a_pause_stops_injection_and_capture(memories, cli, tmp_path):
     cli("resume")
     assert Conversation("here").start()
     assert len(memories.list(all=True)) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="pauses a process")
+def test_what_a_hook_gave_up_waiting_for_is_told_on_the_next_prompt(memories, cli):
+    demo = memories.add("The demo is on 30 October.").memory
+    chat = Conversation("one", env=CAPTURE)
+    chat.start()
+    memories.update(demo.id, "The demo is on 31 October.")
+    pid = cli.json("status")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    assert "E_UNAVAILABLE" in chat.prompt("explain how quicksort works")
+    os.kill(pid, signal.SIGCONT)
+    eventually(lambda: memories.search("quicksort", deep=True))
+
+    assert "31 October" in chat.prompt("and mergesort?")
+
+
+def test_a_conversations_own_correction_is_in_its_context_after_compaction(memories):
+    demo = memories.add("The demo is on 30 October.").memory
+    chat = Conversation("one")
+    chat.start()
+    with Mcp(env={"CLAUDE_CODE_SESSION_ID": "one"}) as agent:
+        agent.call("memory_update", memory_id=demo.id, text="The demo is on 31 October.")
+    assert chat.prompt("explain how quicksort works") == ""
+    assert "31 October" in chat.start()
+
+
+def test_an_agent_that_says_more_than_the_hook_heard_loses_nothing(memories):
+    Conversation("one").prompt("Remember that I am allergic to nuts.")
+    with Mcp() as agent:
+        assert agent.call("memory_add", text="I am allergic to nuts and shellfish.")["added"][0]["created"]
+
+
+def test_a_forgotten_or_sensitive_fact_is_not_quoted_from_a_captured_turn(memories, tmp_path):
+    for name, fact in {
+        "one": "my favourite bar is the Plum Otter",
+        "two": "my next employer is Globex",
+    }.items():
+        Conversation(name, cwd=tmp_path, env=CAPTURE).prompt(f"Remember that {fact}.")
+    memories.forget(confirm=memories.forget("Plum Otter").confirm)
+    memories.update(memories.search("Globex")[0].memory.id, sensitive=True)
+    assert Conversation("three", cwd=tmp_path).start() == ""

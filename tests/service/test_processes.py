@@ -13,7 +13,7 @@ import pytest
 
 from passdown.client.local import LocalService
 from passdown.profile import Profile
-from tests.clients import Mcp
+from tests.clients import Mcp, eventually
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -28,13 +28,6 @@ def services(home):
         except OSError:
             continue
     return found
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @linux

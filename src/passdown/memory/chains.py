@@ -3,6 +3,7 @@
 from passdown import times
 from passdown.memory import pairs
 from passdown.memory.session import amend
+from passdown.record import USER, Memory
 from passdown.store.base import Reader, Row, Writer
 
 
@@ -47,6 +48,23 @@ def link(writer: Writer, old: Row, kept: Row, reason: str | None) -> Row:
     (kept,) = writer.rows([kept.number])
     supersedes = kept.memory.supersedes or old.memory.id
     return amend(writer, kept, supersedes=supersedes, reason=reason or kept.memory.reason)
+
+
+def hide(writer: Writer, row: Row) -> None:
+    """Make a fact sensitive in every version."""
+    for version in versions(writer, *writer.rows([row.number])):
+        amend(writer, version, sensitive=True)
+
+
+def follow_move(writer: Writer, row: Row, was: Memory) -> None:
+    """Earlier versions follow a fact that moves, but other words never go where more would see them."""
+    if row.memory.scope == was.scope:
+        return
+    widens = row.memory.scope == USER or bool(was.author and was.scope == USER)
+    for version in versions(writer, *writer.rows([row.number])):
+        is_same = (version.fingerprint, version.memory.author) == (row.fingerprint, row.memory.author)
+        if version.memory.scope == was.scope and (not widens or (is_same and not version.memory.reason)):
+            amend(writer, version, scope=row.memory.scope)
 
 
 def is_in_loop(reader: Reader, row: Row) -> bool:

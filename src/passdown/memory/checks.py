@@ -58,6 +58,8 @@ def choices(values: str | Collection[str] | None, known: Sequence[Choice], name:
         except (ValueError, RecursionError):
             parsed = None
         values = parsed if isinstance(parsed, list) else values.replace("，", ",").split(",")
+    if not isinstance(values, Collection | None):
+        raise Invalid(f"{name} must be a list of names")
     return [choice(value, known, f"each of {name}") for value in values or () if str(value).strip()] or None
 
 

@@ -1,6 +1,7 @@
 """What a hook's events do: the context at the start, and on each prompt what is new and bears on it."""
 
 import contextlib
+from collections.abc import Callable
 
 from passdown import limits
 from passdown.errors import Storage
@@ -16,15 +17,27 @@ _SETTLE = (
 )
 
 
-def start(session: Session, *, subagent: bool = False) -> str:
+# Whether the hook is still waiting. If it has given up, nothing counts as told, and the next prompt gets it all.
+Awaited = Callable[[], bool]
+
+
+def start(session: Session, *, subagent: bool = False, is_awaited: Awaited = lambda: True) -> str:
     block = Block()
     retracted = [] if subagent else _report_changes(session, block, deliveries.of_conversation(session))
-    remarks = _give_context(session, block, pointer=not subagent)
-    deliveries.record(session, block.shown, "injected", starts=True, retracted=retracted)
-    return block.render(*remarks)
+    text = block.render(*_give_context(session, block, pointer=not subagent))
+    if not text or is_awaited():
+        deliveries.record(session, block.shown, "injected", starts=True, retracted=retracted)
+    return text
 
 
-def prompt(session: Session, text: str, *, from_user: bool = True, capture: bool = False) -> str:
+def prompt(
+    session: Session,
+    text: str,
+    *,
+    from_user: bool = True,
+    capture: bool = False,
+    is_awaited: Awaited = lambda: True,
+) -> str:
     text = _own_words(text)
     told, block = deliveries.of_conversation(session), Block()
     retracted = _report_changes(session, block, told)
@@ -42,10 +55,12 @@ def prompt(session: Session, text: str, *, from_user: bool = True, capture: bool
     remarks = [] if told.started else _give_context(session, block, pointer=True)
     if block.shown and session.engine.models.state not in ("ready", "off"):
         remarks.append("Degraded: the model is not loaded yet, so this was matched by keywords only.")
-    deliveries.record(session, block.shown, "injected", starts=not told.started, retracted=retracted)
     if capture and from_user:
         answer(session, text, speaker="user")
-    return block.render(*remarks)
+    injected = block.render(*remarks)
+    if not injected or is_awaited():
+        deliveries.record(session, block.shown, "injected", starts=not told.started, retracted=retracted)
+    return injected
 
 
 def missed_prompt(session: Session, text: str, *, from_user: bool, capture: bool) -> None:
@@ -110,7 +125,7 @@ def _report_changes(session: Session, block: Block, told: Delivery) -> list[str]
         was = held[memory_id].memory if memory_id in held else None
         now = successors.get(memory_id)
         notice = _notice(memory_id, was, now, told)
-        if not notice or block.add(*notice):
+        if notice and block.add(*notice):
             reported.append(memory_id)
             if now and is_current(now) and not now.sensitive:
                 block.shown.append(now)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from passdown import limits, times
 from passdown.errors import Forbidden, Invalid, NotFound
-from passdown.memory import chains, checks, pairs
+from passdown.memory import chains, checks, echoes, pairs
 from passdown.memory.requests import Request
 from passdown.memory.session import Session, amend, awaits_erasure
 from passdown.record import CATEGORIES, KINDS, Forgetting, Memory
@@ -15,6 +15,7 @@ from passdown.store.base import Row, Writer
 from passdown.times import When
 
 OUT_OF_REACH = (
+    "other projects' memories, which are not searched",
     "backups, exports, and damaged stores that a repair set aside",
     "shared log files, and files that were imported",
     "the agent hosts' own transcripts and memory files",
@@ -31,29 +32,18 @@ def delete(session: Session, memory_id: str, *, request_id: str | None = None) -
         if outcome := request.outcome(reader):
             return list(outcome["erased"])
         versions = chains.versions(reader, session.fetch(reader, memory_id))
-    echoes = [
-        turn.id for row in versions if row.memory.kind == "fact" for turn in _echoes(session, row.memory)
-    ]
+    turns = echoes.find(session, [row.memory for row in versions])
     with session.write() as writer:
         rows = chains.versions(writer, session.fetch(writer, memory_id))
         if not _may_erase(session, rows):
             raise Forbidden(_NOT_YOURS)
-        erased = erase(writer, rows + writer.find("id", echoes))
+        erased = erase(writer, rows + writer.find("id", turns))
         request.record(writer, {"erased": erased})
     return erased
 
 
 def _may_erase(session: Session, versions: list[Row]) -> bool:
     return session.sees(versions[-1].memory) and all(session.may_erase(row.memory) for row in versions)
-
-
-def _echoes(session: Session, fact: Memory) -> list[Memory]:
-    """The captured turns that hold a fact word for word."""
-    found = session.neighbours(
-        fact.text[: limits.QUERY], 100, None, kinds=["excerpt"], include_sensitive=True
-    )
-    said = fact.text.rstrip(".。").casefold()
-    return [each.memory for each in found if each.memory.expires_at and said in each.memory.text.casefold()]
 
 
 def erase(writer: Writer, rows: Collection[Row]) -> list[str]:
@@ -66,6 +56,9 @@ def erase(writer: Writer, rows: Collection[Row]) -> list[str]:
     for survivor in writer.find("id", successors):
         if survivor.memory.supersedes in doomed:
             amend(writer, survivor, supersedes=None)
+    for earlier in writer.find("superseded_by", doomed):
+        if earlier.memory.id not in doomed:
+            amend(writer, earlier, superseded_by=None)  # It stays superseded.
     # Lapsing is nobody's decision. A tombstone without an origin is not exported, so it erases nothing elsewhere.
     writer.erase([row._replace(origin="") if awaits_erasure(row.memory) else row for row in doomed.values()])
     return list(doomed)
@@ -85,10 +78,12 @@ def forget(
     session.require_writer()
     topic = checks.string(topic, "the topic", limits.QUERY).strip() if topic else None
     if confirm:
-        return _carry_out(session, checks.label(confirm, "confirm"), keep)
+        return _carry_out(
+            session, checks.label(confirm, "confirm"), [keep] if isinstance(keep, str) else keep
+        )
     restrictions = {
         "categories": checks.choices(categories, CATEGORIES, "categories"),
-        "source": source or None,
+        "source": checks.label(source, "source") if source else None,
         "since": checks.moment("since", since),
         "until": checks.moment("until", until),
     }
@@ -98,12 +93,16 @@ def forget(
         session.engine.logs.refresh(session)
     covers = terms.covers(topic) if topic else None
     found = _matching(session, session.where(statuses=None, include_sensitive=True, **restrictions), covers)
-    matches, others = _with_versions(session, found)
+    versions, others = _with_versions(session, found)
+    with session.read() as reader:
+        matches = session.shown(
+            reader, versions
+        )  # An early version may lie in the project that it came from.
     places = session.engine.logs.mentions(session, covers) if session.engine.logs and covers else []
     places += [f"{others} matching memories that teammates wrote"] if others else []
     token = secrets.token_hex(8) if matches else None
     if token:
-        plan = {"ids": [each.id for each in matches], "places": places, "at": times.now()}
+        plan = {"ids": [row.memory.id for row in versions], "places": places, "at": times.now()}
         with session.write(durable=False) as writer:
             writer.set_note("forget", _plan_key(session, token), plan, times.now() + _TOKEN_LIFE)
     related = _related(session, topic, matches) if topic else []
@@ -122,7 +121,7 @@ def _matching(session: Session, where: Filter, covers: Callable[[str], bool] | N
                 yield row
 
 
-def _with_versions(session: Session, found: Iterator[Row]) -> tuple[list[Memory], int]:
+def _with_versions(session: Session, found: Iterator[Row]) -> tuple[list[Row], int]:
     """Every version of what was found, and the count of records that this caller may not erase."""
     mine: dict[str, Row] = {}
     others: set[str] = set()
@@ -135,7 +134,7 @@ def _with_versions(session: Session, found: Iterator[Row]) -> tuple[list[Memory]
                     mine |= {each.memory.id: each for each in versions}
                 else:
                     others.add(row.memory.id)
-        return session.shown(reader, mine.values()), len(others)
+    return list(mine.values()), len(others)
 
 
 def _related(session: Session, topic: str, matches: list[Memory]) -> list[Memory]:
@@ -148,17 +147,25 @@ def _related(session: Session, topic: str, matches: list[Memory]) -> list[Memory
 
 
 def _carry_out(session: Session, token: str, keep: Collection[str]) -> Forgetting:
-    with session.write() as writer:
-        plan = writer.note("forget", _plan_key(session, token))
+    key = _plan_key(session, token)
+    with session.read() as reader:
+        plan = reader.note("forget", key)
         if not plan or times.now() - plan["at"] > _TOKEN_LIFE:
-            raise NotFound("that confirm token is unknown or more than an hour old; preview again")
+            raise NotFound(
+                "confirm is not the token of a preview made in the last hour; preview, and pass its token"
+            )
+        if not set(keep) <= set(plan["ids"]):
+            raise Invalid("an id to keep is not among the matches, so nothing was erased; check it")
+        kept = {each.memory.id for row in reader.find("id", keep) for each in chains.versions(reader, row)}
+        doomed = [each for each in plan["ids"] if each not in kept]
+        facts = [row.memory for row in reader.find("id", doomed)]
+    turns = set(echoes.find(session, facts)) - kept
+    with session.write() as writer:
+        plan = writer.note("forget", key) or plan
         if "erased" not in plan:
-            kept = {
-                each.memory.id for row in writer.find("id", keep) for each in chains.versions(writer, row)
-            }
-            shown = {row.memory.id: row for row in writer.find("id", set(plan["ids"]) - kept)}
-            plan["erased"] = erase(writer, [shown[each] for each in plan["ids"] if each in shown])
-            writer.set_note("forget", _plan_key(session, token), plan, plan["at"] + _TOKEN_LIFE)
+            erased = set(erase(writer, writer.find("id", {*doomed, *turns})))
+            plan["erased"] = [each for each in doomed if each in erased]
+            writer.set_note("forget", key, plan, plan["at"] + _TOKEN_LIFE)
     return Forgetting([], [], None, plan["erased"], [*plan["places"], *OUT_OF_REACH])
 
 

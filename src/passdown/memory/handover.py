@@ -39,9 +39,14 @@ def capture(session: Session, speaker: Speaker, text: str) -> None:
             expires_at=times.stamp(now + _KEPT),
             sensitive=holds_identity_number(text),
         )
-        session.insert(writer, turn)
         key = _key(session, scope, conversation)
         earlier = (writer.note("work", key) or {}).get("turns", [])
+        if any(
+            (last.memory.speaker, last.memory.text) == (speaker, text)
+            for last in writer.find("id", earlier[-1:])
+        ):
+            return  # A hook that missed its deadline sends the turn again.
+        session.insert(writer, turn)
         writer.set_note("work", key, {"at": now, "turns": [*earlier, turn.id][-_TURNS:]}, now + _KEPT)
 
 
@@ -74,7 +79,7 @@ def last_exchange(session: Session, turn: Memory) -> Json:
     requests = [each for each in turns if each.speaker == "user"][-_REQUESTS:]
     answers = [each for each in turns if each.speaker == "assistant"]
     return {
-        "text": _marked(turn.text[:_REQUEST_LENGTH], corrections),
+        "text": _marked(turn.text, corrections),
         "last_requests": [_marked(each.text[:_REQUEST_LENGTH], corrections) for each in requests],
         "last_answer": _marked(answers[-1].text[-_ANSWER_LENGTH:], corrections) if answers else None,
     }

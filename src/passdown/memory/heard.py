@@ -5,9 +5,11 @@ import re
 from passdown import times
 from passdown.memory.session import Session, is_current
 from passdown.record import Memory
+from passdown.search import terms
 from passdown.store.base import Reader, Row, Writer
 
 _WINDOW = 15 * 60  # seconds
+_FILLER = re.compile(r"\b(?:the )?user(?:'s)?\b|用户的?", re.IGNORECASE)  # what an agent puts for "I"
 
 
 def note(writer: Writer, memory: Memory) -> None:
@@ -15,9 +17,12 @@ def note(writer: Writer, memory: Memory) -> None:
 
 
 def again(session: Session, reader: Reader, text: str, duplicates: list[Memory]) -> Row | None:
-    """The fact that this text says again, give or take case and punctuation, or as one of its `duplicates`."""
+    """The fact that this text says again, give or take case and punctuation, or in fewer words."""
     recent = [key for key, noted in reader.notes("heard").items() if abs(times.now() - noted["at"]) < _WINDOW]
-    reworded = {each.id for each in duplicates}
+    own_words = _FILLER.sub(" ", text)
+    reworded = {
+        each.id for each in duplicates if set(terms.keywords(own_words)) <= set(terms.words(each.text))
+    }
     for row in reader.find("id", recent):
         held = row.memory
         is_mine = is_current(held) and session.sees(held) and held.author == session.caller.author

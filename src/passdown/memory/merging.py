@@ -258,13 +258,11 @@ class _Merge:
         if is_same_record and held.memory.status == "candidate" and memory.status != "candidate":
             held = amend(self.writer, held, status="current", expires_at=memory.expires_at)
         if memory.sensitive and not held.memory.sensitive:
-            self._carry_back(held, sensitive=True)
+            self._hide(held)
 
-    def _carry_back(self, row: Row, **changes: Any) -> None:
-        versions = chains.versions(self.writer, row)
-        if all(self.session.may_erase(each.memory) for each in versions):
-            for version in versions:
-                amend(self.writer, version, **changes)
+    def _hide(self, row: Row) -> None:
+        if all(self.session.may_erase(each.memory) for each in chains.versions(self.writer, row)):
+            chains.hide(self.writer, row)
 
     # Chains and clashes
 
@@ -284,10 +282,10 @@ class _Merge:
             with contextlib.suppress(Forbidden):  # The teammate's fact then stays as it is.
                 writing.refuse_hiding(self.session, self.writer, old, new.memory)
                 chains.retire(self.writer, old, new.memory.id, at or new.memory.recorded_at)
-                if is_current(old.memory) and old.memory.scope != new.memory.scope:
-                    self._carry_back(*self._facts(new.memory.id), scope=new.memory.scope)
+                if is_current(old.memory):
+                    chains.follow_move(self.writer, new, old.memory)
                 if is_current(old.memory) and new.memory.sensitive:
-                    self._carry_back(*self._facts(new.memory.id), sensitive=True)
+                    self._hide(new)
 
     def _raise(self, *ids: str) -> None:
         heads = self._facts(*(chains.head(self.writer, row).memory.id for row in self._facts(*ids)))

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from passdown import limits
 from passdown.errors import Forbidden, Invalid, NotFound, Superseded
-from passdown.memory import chains, checks, conflicts, heard, intake, pairs
+from passdown.memory import chains, checks, conflicts, echoes, heard, intake, pairs
 from passdown.memory.conflicts import Verdict
 from passdown.memory.requests import Request
 from passdown.memory.secrets import holds_identity_number
@@ -13,6 +13,10 @@ from passdown.memory.session import Session, Vector, amend, has_lapsed, is_curre
 from passdown.record import CATEGORIES, USER, Added, Memory, owner
 from passdown.store.base import Reader, Row, Writer
 from passdown.times import When
+
+_SETTINGS = ("category", "standing", "expires_at")
+_INHERITED = (*_SETTINGS, "sensitive")
+_MEANING = (*_INHERITED, "text", "scope")
 
 
 def add(
@@ -57,11 +61,8 @@ def store(
         if outcome := request.outcome(writer):
             row, created = session.fetch(writer, outcome["id"]), outcome["created"]
         elif by == "agent" and (held := heard.again(session, writer, text, verdict.duplicates)):
-            settings = {
-                name: given[name] for name in ("category", "standing", "sensitive") if given.get(name)
-            }
-            chosen = session.scope_for(writer, scope) if scope else held.memory.scope
-            row, created = amend(writer, held, scope=chosen, **settings), False
+            held = amend(writer, held, scope=session.scope_for(writer, scope)) if scope else held
+            row, created = _repeated(session, writer, held, given), False
         else:
             memory = replace(memory, scope=session.scope_for(writer, scope, personal=traits.personal))
             row, created = _store_once(session, writer, memory, vector, given)
@@ -76,17 +77,16 @@ def store(
             latest[each] for each in others if each in latest and is_current(latest[each].memory)
         ]
         (shown,) = session.shown(writer, [latest[row.memory.id]]) or [row.memory]
-        return Added(shown, created, session.shown(writer, still_current))
+        added = Added(shown, created, session.shown(writer, still_current))
+    echoes.hide(session, [added.memory] if added.memory.sensitive else [])
+    return added
 
 
 def _store_once(
     session: Session, writer: Writer, memory: Memory, vector: Vector | None, given: dict[str, Any]
 ) -> tuple[Row, bool]:
     if held := same_fact(session, writer, memory):
-        if memory.sensitive and session.may_erase(held.memory):
-            _carry_back(session, writer, held, sensitive=True)
-            (held,) = writer.rows([held.number])
-        return amend(writer, held, standing=held.memory.standing or given.get("standing", False)), False
+        return _repeated(session, writer, held, given), False
     waiting = same_fact(session, writer, memory, status="candidate")
     if waiting and memory.status == "candidate":
         return waiting, False
@@ -96,6 +96,17 @@ def _store_once(
         )
         return writer.put(waiting._replace(memory=promoted)), True
     return session.insert(writer, memory, vector), True
+
+
+def _repeated(session: Session, writer: Writer, held: Row, given: dict[str, Any]) -> Row:
+    """A repeat stores nothing, but the settings that come with it hold. It never makes a fact less private."""
+    held = amend(writer, held, **{name: given[name] for name in _SETTINGS if name in given})
+    if given.get("sensitive") and not held.memory.sensitive:
+        refuse_hiding(
+            session, writer, held, replace(held.memory, sensitive=True, author=session.caller.author)
+        )
+        chains.hide(writer, held)
+    return writer.rows([held.number])[0]
 
 
 def same_fact(session: Session, reader: Reader, memory: Memory, status: str = "current") -> Row | None:
@@ -164,7 +175,10 @@ def update(
             given["scope"] = session.scope_for(writer, scope) if scope else old.memory.scope
             row = _supersede(session, writer, old, _next_version(session, old, text, given), vector, verdict)
             request.record(writer, {"id": row.memory.id})
-        return session.shown(writer, writer.rows([row.number]))[0]
+        (memory,) = session.shown(writer, writer.rows([row.number]))
+        hidden = [each.memory for each in chains.versions(writer, row)] if memory.sensitive else []
+    echoes.hide(session, hidden)
+    return memory
 
 
 def _correctable(session: Session, reader: Reader, memory_id: str) -> Row:
@@ -202,13 +216,11 @@ def _supersede(
     if all(getattr(new, name) == getattr(was, name) for name in _MEANING) and is_current(was):
         return old
     refuse_hiding(session, writer, old, new)
-    twin = same_fact(session, writer, replace(new, id=was.id))
-    if twin and owner(twin.memory) and not owner(new):
-        twin = None  # A teammate's view of the fact must not end at a record that they cannot see.
-    twin = twin or heard.again(session, writer, new.text, verdict.duplicates)
-    if twin and twin.memory.id != was.id:
+    if twin := _twin(session, writer, was, new, verdict):
         inherited = {name: getattr(new, name) or getattr(twin.memory, name) for name in _INHERITED}
-        row = chains.link(writer, old, amend(writer, twin, scope=new.scope, **inherited), new.reason)
+        # Unless the caller moves the fact, no project that knew either of the two is left without it.
+        scope = USER if new.scope == was.scope and twin.memory.scope == USER else new.scope
+        row = chains.link(writer, old, amend(writer, twin, scope=scope, **inherited), new.reason)
     else:
         chains.retire(writer, old, new.id, new.recorded_at)
         row = session.insert(writer, new, vector)
@@ -216,14 +228,19 @@ def _supersede(
         for rival in was.conflicts_with if new.text == was.text else ():
             pairs.raise_pair(writer, new.id, rival, "conflict")
     if row.memory.sensitive:
-        _carry_back(session, writer, row, sensitive=True)
-    if new.scope != was.scope:
-        _carry_back(session, writer, row, scope=new.scope)
+        chains.hide(writer, row)
+    chains.follow_move(writer, row, was)
     return row
 
 
-_INHERITED = ("category", "standing", "sensitive", "expires_at")
-_MEANING = ("text", "scope", *_INHERITED)
+def _twin(session: Session, reader: Reader, was: Memory, new: Memory, verdict: Verdict) -> Row | None:
+    """A current fact that already says what a correction says, and that the same people can see."""
+    scopes = [new.scope, *(filter(None, [USER, session.project_scope]) if new.scope == was.scope else ())]
+    found = [same_fact(session, reader, replace(new, id=was.id, scope=scope)) for scope in scopes]
+    for twin in filter(None, [*found, heard.again(session, reader, new.text, verdict.duplicates)]):
+        if twin.memory.id != was.id and owner(twin.memory) == owner(new):
+            return twin
+    return None
 
 
 def refuse_hiding(session: Session, reader: Reader, old: Row, new: Memory) -> None:
@@ -231,13 +248,6 @@ def refuse_hiding(session: Session, reader: Reader, old: Row, new: Memory) -> No
     hides = owner(new) and not owner(old.memory)
     if hides and not all(session.may_erase(each.memory) for each in chains.versions(reader, old)):
         raise Forbidden("a teammate wrote this fact, so only an admin key can make it private")
-
-
-def _carry_back(session: Session, writer: Writer, row: Row, **changes: Any) -> None:
-    """Earlier versions follow a fact that moves or turns sensitive. What a teammate kept private stays so."""
-    for version in chains.versions(writer, row):
-        if not (session.caller.author and "scope" in changes and version.memory.scope == USER):
-            amend(writer, version, **changes)
 
 
 def fields_given(

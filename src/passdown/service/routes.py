@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import islice
 
+from anyio import from_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
@@ -97,14 +98,20 @@ def hook(request: Request, body: bodies.Hook) -> Response:
     """An event of a conversation. Returns the `text` to inject, which may be empty."""
     name = checks.label(body.conversation, "conversation") if body.conversation else None
     session, text = session_of(request, conversation=name), ""
+
+    def is_awaited() -> bool:
+        return not from_thread.run(request.is_disconnected)
+
     if body.event == "start":
-        text = conversation.start(session, subagent=body.subagent)
-    elif body.event == "prompt" and body.late:
-        conversation.missed_prompt(session, body.text, from_user=body.from_user, capture=body.capture)
-    elif body.event == "prompt":
-        text = conversation.prompt(session, body.text, from_user=body.from_user, capture=body.capture)
-    else:
+        text = conversation.start(session, subagent=body.subagent, is_awaited=is_awaited)
+    elif body.event == "answer":
         conversation.answer(session, body.text)
+    elif body.late:
+        conversation.missed_prompt(session, body.text, from_user=body.from_user, capture=body.capture)
+    else:
+        text = conversation.prompt(
+            session, body.text, from_user=body.from_user, capture=body.capture, is_awaited=is_awaited
+        )
     return reply({"text": text})
 
 

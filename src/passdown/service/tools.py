@@ -112,13 +112,15 @@ def _delete(session: Session, given: Json) -> Json:
 
 def _forget(session: Session, given: Json) -> Json:
     del given["request_id"]
+    if given.get("confirm", "").lower() in ("false", "no", "0"):
+        del given["confirm"]
     found = forgetting.forget(session, **_names(given))
     if "confirm" in given:
         return {"erased": found.erased, "out_of_reach": found.out_of_reach}
     matches = [
         # Naming a topic is an explicit request for it. A date or a source is not.
         {"memory_id": each.id, "sensitive": True}
-        if each.sensitive and "topic" not in given
+        if each.sensitive and not given.get("topic", "").strip()
         else _listed(each)
         for each in found.matches[:_MOST_MATCHES]
     ]
@@ -184,7 +186,7 @@ MEMORY_TOOLS = (
             "category": argument("string", f"Worked out if absent. One of: {', '.join(CATEGORIES)}"),
             "standing": argument("boolean", "An instruction that applies every time"),
             "scope": argument("string", "user (every project) or project. Worked out if absent"),
-            "sensitive": argument("boolean", "Health, money or identity details that the user asked to keep"),
+            "sensitive": argument("boolean", "A private detail that the user asked to keep. Never injected"),
         },
     ),
     Tool(
