@@ -9,8 +9,18 @@ from passdown.errors import Invalid
 When = str | datetime | date
 DAY = 86_400.0
 
-_SPAN = re.compile(r"(\d{1,5})\s*(m|min|minutes?|h|hours?|d|days?|w|weeks?|y|years?)", re.IGNORECASE)
-_SECONDS = {"m": 60.0, "h": 3_600.0, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
+# A bare `m` is no unit: it could be minutes or months.
+_UNITS = {
+    "s sec secs second seconds": 1.0,
+    "min mins minute minutes": 60.0,
+    "h hour hours": 3_600.0,
+    "d day days": DAY,
+    "w week weeks": 7 * DAY,
+    "mo month months": 30 * DAY,
+    "y year years": 365 * DAY,
+}
+_SECONDS = {name: length for names, length in _UNITS.items() for name in names.split()}
+_SPAN = re.compile(rf"(\d{{1,5}})\s*({'|'.join(_SECONDS)})")
 _DAY_ONLY = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?")
 
 
@@ -35,8 +45,8 @@ def parse(when: When, name: str, *, ahead: bool = False, day_end: bool = False) 
     """
     text = when.isoformat() if isinstance(when, date) else str(when).strip()
     try:
-        if span := _SPAN.fullmatch(text):
-            length = int(span[1]) * _SECONDS[span[2][0].lower()]
+        if span := _SPAN.fullmatch(text.lower()):
+            length = int(span[1]) * _SECONDS[span[2]]
             moment = datetime.fromtimestamp(now() + (length if ahead else -length), UTC).astimezone()
         elif day := _DAY_ONLY.fullmatch(text):
             clock = datetime.max.time() if day_end else datetime.min.time()
@@ -47,7 +57,8 @@ def parse(when: When, name: str, *, ahead: bool = False, day_end: bool = False) 
         return (moment if moment.tzinfo else moment.astimezone()).isoformat()
     except (ValueError, OverflowError, OSError):
         raise Invalid(
-            f"{name} is not a time that passdown can read; write 2026-10-31, 2026-10-31T09:00+08:00 or 30d"
+            f"{name} is not a time that passdown can read; "
+            "write 2026-10-31, 2026-10-31T09:00+08:00, or a span such as 15min, 30d or 6mo"
         ) from None
 
 

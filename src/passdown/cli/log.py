@@ -275,7 +275,7 @@ def accept(file: str | None) -> None:
 @click.option("--source", metavar="WRITER", help="Look only at this writer's entries.")
 @click.option("--since", metavar="DATE", help="Only entries of this date or later.")
 @click.option(
-    "--saved-since", metavar="WHEN", help="Only entries saved since then (10m), whatever their date."
+    "--saved-since", metavar="WHEN", help="Only entries saved since then (10min), whatever their date."
 )
 @click.option("--claims", metavar="FILE", help="A summary of signals: JSON Lines, or a Markdown table.")
 def verify(source: str | None, since: str | None, saved_since: str | None, claims: str | None) -> None:
