@@ -113,12 +113,14 @@ class LocalService:
             creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )
         if process.stderr:
-            with process.stderr:  # It closes this once it listens, after one line if it cannot.
-                complaint = process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+            # It writes an empty line once it listens, or an error. On Windows the pipe may never close.
+            with process.stderr:
+                lines = (line.decode(errors="replace").strip() for line in process.stderr)
+                complaint = next((line for line in lines if not line or line.startswith("E_")), "")
             if os.name == "posix":
                 process.wait()  # Only the launcher: the service has forked away.
-            code, _, message = complaint.partition(": ")
-            if code.startswith("E_"):
+            if complaint:
+                code, _, message = complaint.partition(": ")
                 raise errors.from_code(code, message)
 
     def unreachable(self, cause: str) -> errors.Error:
