@@ -1,0 +1,129 @@
+"""How time and memory grow when each kind of input becomes ten times its usual size.
+
+Run `python benchmarks/growth.py`. It uses keywords only: the model reads at most 512 tokens of a text, so
+it would only flatten the ratios. Times are the least CPU time of three runs, and memory is the peak that
+Python allocates. It exits 1 if ten times the input costs more than 15 times either.
+"""
+
+import contextlib
+import json
+import os
+import random
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from passdown.client.project import find_project
+from passdown.embedded import open_engine
+from passdown.memory import conversation, merging, recall, statements, writing
+from passdown.memory.session import Caller, Session
+from passdown.profile import Profile
+from passdown.transfer.importing import Import
+
+LIMIT = 15
+ROUNDS = 3
+WORDS = "the kiln van demo port 7001 moved Friday always prefer never 仓库 盘点 周会 改到 下周三 备份".split()  # noqa: SIM905
+
+
+def prose(length: int, seed: int = 0) -> str:
+    chance, text = random.Random(seed), ""
+    while len(text) < length:
+        text += f"{' '.join(chance.choices(WORDS, k=8))} w{chance.randrange(10**6)}{chance.choice('.。?')} "
+    return text[:length]
+
+
+def rows(count: int, first: int = 0) -> list[dict[str, str]]:
+    return [{"text": prose(80, seed)} for seed in range(first, first + count)]
+
+
+def request(size: int) -> list[dict[str, str]]:
+    return [
+        {"role": "user", "content": f"Remember that crate c{n} holds {prose(30, n)}"} for n in range(size)
+    ]
+
+
+def file_of(suffix: str, line: str) -> Callable[[int], Path]:
+    def make(size: int) -> Path:
+        path = Path(f"notes{suffix}")
+        path.write_text("".join(line.format(json.dumps(row["text"])) for row in rows(size)), "utf-8")
+        return path
+
+    return make
+
+
+def import_file(session: Session, path: Path) -> None:
+    """The command's reader and the service's rule in one process, so that both are measured."""
+
+    class Direct:
+        def call(self, method: str, route: str, body: Any) -> Any:
+            return asdict(merging.ingest(session, body["rows"], apply=True))
+
+    direct: Any = Direct()
+    Import(lambda _: direct, apply=True, scope=None).run(path, lambda *_: None)
+
+
+class Case(NamedTuple):
+    name: str
+    usual: int
+    make: Callable[[int], Any]
+    run: Callable[[Session, Any], object]
+
+
+CASES = [
+    Case("fact, characters", 10_000, prose, writing.add),
+    Case("fact of one unbroken word", 10_000, lambda size: "长" * size, writing.add),
+    Case("query, characters", 1_000, prose, recall.search),
+    Case("prompt, characters", 10_000, prose, conversation.prompt),
+    Case("messages in one memory_add", 10, request, lambda s, sent: statements.add_messages(s, sent, {})),
+    Case("rows in one import request", 100, rows, lambda s, sent: merging.ingest(s, sent, apply=True)),
+    Case("JSON Lines file, records", 500, file_of(".jsonl", '{{"text": {}}}\n'), import_file),
+    Case("Markdown file, items", 500, file_of(".md", "- {}\n"), import_file),
+]
+
+
+def cost(case: Case, size: int, *, traced: bool = False) -> float:
+    """CPU milliseconds, or if `traced` peak kilobytes, in a new profile that holds 200 facts."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        contextlib.chdir(scratch),
+        contextlib.closing(open_engine(Profile("home"))) as engine,
+    ):
+        session = Session(engine, Caller(source="growth", project=find_project(Path.cwd()), conversation="c"))
+        merging.ingest(session, rows(200, first=10**6), apply=True)
+        conversation.prompt(session, "Remember that the demo is on Friday. 仓库什么时候盘点？")
+        engine.settle()
+        given = case.make(size)
+        if traced:
+            tracemalloc.start()
+        start = time.process_time()
+        case.run(session, given)
+        seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    return peak / 1_000 if traced else seconds * 1_000
+
+
+def main() -> int:
+    os.environ["PASSDOWN_EMBEDDER"] = "none"
+    worst = 0.0
+    print(
+        f"{'Input':<30}{'Usual':>8}{'ms':>9}{'ms at 10x':>11}{'Ratio':>7}{'kB':>9}{'kB at 10x':>11}{'Ratio':>7}"
+    )
+    for case in CASES:
+        sizes = (case.usual, 10 * case.usual)
+        line = f"{case.name:<30}{case.usual:>8,}"
+        for traced, rounds in ((False, ROUNDS), (True, 1)):
+            taken = [[cost(case, size, traced=traced) for size in sizes] for _ in range(rounds)]
+            small, large = map(min, zip(*taken, strict=True))
+            line += f"{small:>9,.1f}{large:>11,.1f}{large / small:>7.1f}"
+            worst = max(worst, large / small)
+        print(line, flush=True)
+    return int(worst > LIMIT)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,74 @@
+"""Writes a store, an export and a backup with this release: `python -m tests.promises.write_release`.
+
+Run it once for each release. Every later one must open them, so they are never written again.
+"""
+
+import contextlib
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import passdown
+from passdown.client.connection import encode
+from passdown.client.project import named_project
+from passdown.embedded import open_engine
+from passdown.memory import forgetting, merging, rows, writing
+from passdown.memory.session import Caller, Session
+from passdown.profile import Profile
+from passdown.store.backup import back_up
+
+RELEASES = Path(__file__).with_name("releases")
+PASSPHRASE = "旧钥匙 opens old doors"
+REMOTES = {"ferry": "https://example.com/harbour/ferry.git", "仓库": "https://example.com/harbour/仓库.git"}
+
+
+def fill(ferry, warehouse):
+    """Each argument makes a session of one project."""
+    writing.add(ferry(), "Always answer in Dutch.", scope="user", standing=True, category="preference")
+    writing.add(ferry(), "My blood group is O negative.", scope="user", sensitive=True)
+    sailing = writing.add(ferry(), "The ferry sails on Monday.", scope="project").memory
+    sailing = writing.update(
+        ferry(), sailing.id, "The ferry sails on Tuesday.", reason="tides", source="codex"
+    )
+    writing.update(ferry(), sailing.id, "The ferry sails on Thursday. ⛴️", reason="修船", source="kimi")
+    for limit in (40, 55):
+        writing.add(ferry(), f"The passenger limit is {limit}", scope="project")
+    counting = writing.add(warehouse(), "每月五号盘点库存", scope="project", expires="2999-01-01").memory
+    writing.update(warehouse(), counting.id, "每月十号盘点库存", reason="避开发货高峰")
+    others = [
+        {"text": "I prefer window seats", "status": "candidate", "scope": "user", "evidence": "chat.md L4"},
+        {
+            "text": "叉车修好了吗？",
+            "kind": "excerpt",
+            "speaker": "阿兰",
+            "observed_at": "2026-03-14T09:30+08:00",
+        },
+    ]
+    merging.ingest(warehouse(), others, apply=True)
+    erased = writing.add(ferry(), "The gate code is damson-204", scope="project").memory
+    forgetting.delete(ferry(), erased.id)
+
+
+def write(folder, profile):
+    with contextlib.closing(open_engine(profile)) as engine:
+
+        def sessions(remote):
+            # Known by its remote alone, a project leaves no path of this machine in the store.
+            caller = Caller(source="claude-code", project=named_project(remote), patient=True)
+            return lambda: Session(engine, caller)
+
+        fill(*map(sessions, REMOTES.values()))
+        exported = list(rows.export(Session(engine, Caller(source="export", everywhere=True))))
+    (folder / "profile").mkdir(parents=True)
+    (folder / "export.jsonl").write_bytes(b"".join(encode(row) + b"\n" for row in exported))
+    back_up(profile, folder / "backup", PASSPHRASE)
+    for file in (profile.store, profile.key):
+        shutil.copy(file, folder / "profile")
+
+
+if __name__ == "__main__":
+    if (target := RELEASES / passdown.__version__).exists():
+        sys.exit(f"{target} exists, and a release's files are never written again")
+    with tempfile.TemporaryDirectory() as scratch:
+        write(target, Profile(scratch))
