@@ -174,6 +174,14 @@ def test_a_reader_keeps_one_view_while_others_commit(store, reopen):
         assert (reader.sequence(), reader.find("id", ["m2"])) == (held.number, [])
 
 
+def test_a_glance_sees_what_was_committed_and_no_more(store, reopen):
+    (held,) = put(store, row("m1"))
+    with reopen().write("a") as writer:
+        writer.put(row("m2"))
+        with store.glance("a") as reader:
+            assert (reader.sequence(), reader.find("id", ["m1", "m2"])) == (held.number, [held])
+
+
 def test_writers_of_several_processes_take_turns(store, reopen):
     def count(through):
         for _ in range(15):

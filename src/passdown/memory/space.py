@@ -39,7 +39,7 @@ class Space:
         self._secret = self._load_secret()
 
     def _load_secret(self) -> bytes:
-        with self.store.read(self.namespace) as reader:
+        with self.store.glance(self.namespace) as reader:
             note = reader.note("space", "secret")
         if not note:
             with self.store.write(self.namespace) as writer:
@@ -62,8 +62,11 @@ class Space:
         with self._lock:
             if embedder and embedder.identity != self._model:
                 self._index, self._sequence, self._model = Index(), 0, embedder.identity
-            with self.store.read(self.namespace) as reader:
-                self._catch_up(reader, analysed)
+            with self.store.glance(self.namespace) as reader:
+                is_behind = reader.sequence() != self._sequence
+            if is_behind:
+                with self.store.read(self.namespace) as reader:
+                    self._catch_up(reader, analysed)
             yield self._index
         if analysed:
             with contextlib.suppress(Storage):  # They can be worked out again.
@@ -71,8 +74,6 @@ class Space:
 
     def _catch_up(self, reader: Reader, analysed: dict[int, bytes]) -> None:
         sequence = reader.sequence()
-        if sequence == self._sequence:
-            return
         if sequence < self._sequence:  # The database was put back to an earlier state.
             self._index, self._sequence = Index(), 0
         try:
@@ -92,7 +93,7 @@ class Space:
         """Give vectors to at most so many records that lack them, and say to how many. Hold `embedding`."""
         with self.index(embedder) as index:
             numbers = index.unembedded(most)
-        with self.store.read(self.namespace) as reader:
+        with self.store.glance(self.namespace) as reader:
             rows = reader.rows(numbers)
         if rows:
             encoded = embedder.encode([passage(row.memory) for row in rows])
