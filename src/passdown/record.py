@@ -44,11 +44,16 @@ class Memory:
     def to_json(self) -> Json:
         return {name: getattr(self, name) for name in FIELDS} | {"conflicts_with": list(self.conflicts_with)}
 
-    def for_agents(self) -> Json:
-        """As MCP tools give it: `memory_id` for the id, and nothing that is empty or false."""
+    def for_agents(self, *, with_reason: bool = False) -> Json:
+        """As MCP tools give it: `memory_id` for the id, and nothing that is empty or false.
+
+        A reason often quotes the value that was replaced, so recall leaves it out.
+        """
         fields = {"memory_id" if name == "id" else name: value for name, value in self.to_json().items()}
         if self.evidence == self.text:
             del fields["evidence"]
+        if not with_reason:
+            del fields["reason"]
         return {name: value for name, value in fields.items() if value}
 
     @classmethod

@@ -1,5 +1,6 @@
 """Adding, correcting and recalling facts through the library."""
 
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -184,3 +185,15 @@ def test_the_settings_of_a_repeat_hold(memories):
     again = memories.add(first.text, expires="never", category="goal", sensitive=True).memory
     assert (again.id, again.expires_at, again.category, again.sensitive) == (first.id, None, "goal", True)
     assert memories.add(first.text).memory.sensitive
+
+
+def test_two_who_add_clashing_facts_at_once_are_both_marked(memories):
+    together = threading.Barrier(2)
+
+    def add(limit):
+        together.wait(30)
+        return memories.add(f"Retry limit is {limit}")
+
+    with ThreadPoolExecutor(2) as pool:
+        assert any(added.may_replace for added in list(pool.map(add, (3, 8))))
+    assert [len(memory.conflicts_with) for memory in memories.list()] == [1, 1]

@@ -138,3 +138,27 @@ def test_linking_across_scopes_leaves_no_project_without_the_fact(memories, tmp_
     assert memories.update(first.id, second.text).id == second.id
     assert [each.id for each in memories.list()] == [second.id]
     assert second.text in known(tmp_path)
+
+
+def test_a_namesake_at_a_moved_folders_path_is_not_mixed_with_it(tmp_path):
+    for name, make in (("site", repository), ("notes", Path.mkdir)):
+        (tmp_path / name).mkdir()
+        tell(tmp_path / name)
+        (tmp_path / name).rename(tmp_path / f"{name}-old")
+        make(tmp_path / name)
+    assert not known(tmp_path / "site")
+    known(tmp_path / "notes")  # Nothing yet tells it from a folder restored in place.
+    assert known(tmp_path / "site-old") == known(tmp_path / "notes-old") == {FACT}
+    assert not known(tmp_path / "notes")
+
+
+def test_copies_of_a_template_part_ways_when_they_get_their_own_remotes(tmp_path):
+    template = repository(tmp_path / "template", "git@example.com:acme/template.git")
+    tell(template)
+    copy = shutil.copytree(template, tmp_path / "client")
+    assert known(copy) == {FACT}
+    git(copy, "remote", "set-url", "origin", "git@example.com:acme/client.git")
+    tell(copy, "The client pays on Mondays.")
+    git(template, "worktree", "add", tmp_path / "hotfix")
+    (tmp_path / "hotfix").rename(tmp_path / "moved")
+    assert known(template) == known(tmp_path / "moved") == {FACT}

@@ -40,6 +40,7 @@ def test_one_agent_corrects_and_another_gets_the_current_fact(agent):
 
     assert (added["created"], added["source"], fixed["source"]) == (True, "claude-code", "codex")
     assert "remember" not in added["text"].lower()
+    assert fixed.pop("reason") == "moved"  # Recall leaves it out, since it may quote the old value.
     assert agent.call("memory_get_user_context")["hot_memories"] == [fixed]
     history = agent.call("memory_get", memory_id=fixed["memory_id"])["history"]
     assert [each["text"] for each in history] == [added["text"], "演示改到10月31日"]

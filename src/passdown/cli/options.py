@@ -8,6 +8,8 @@ import click
 from passdown.record import CATEGORIES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+# For a command whose text may begin with a hyphen, as "--no-cache is banned" does.
+FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
 def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:

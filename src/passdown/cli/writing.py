@@ -1,14 +1,16 @@
 """add, update, delete and forget."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from passdown.cli import options, records, shell
+from passdown.errors import Invalid
 from passdown.record import Forgetting, as_json
 
 
-@click.command()
+@click.command(context_settings=options.FREE_TEXT)
 @click.argument("text")
 @options.settings
 def add(text: str, **settings: Any) -> None:
@@ -34,7 +36,7 @@ def add(text: str, **settings: Any) -> None:
     return None
 
 
-@click.command()
+@click.command(context_settings=options.FREE_TEXT)
 @click.argument("memory_id", metavar="ID")
 @click.argument("text", required=False)
 @click.option("--reason", metavar="TEXT", help="Why it changed.")
@@ -91,7 +93,10 @@ def forget(topic: str | None, keep: tuple[str, ...], yes: bool, **filters: Any) 
     """
     memories = shell.memories(with_model=True)
     preview = memories.forget(topic, **filters)
+    if unknown := set(keep) - {each.id for each in preview.matches}:
+        raise Invalid(f"{min(unknown)} is not among the matches, so nothing was erased; check the id")
     erased = memories.forget(confirm=preview.confirm, keep=keep).erased if yes and preview.confirm else []
+    preview = replace(preview, matches=[each for each in preview.matches if each.id not in keep])
     if shell.wants_json():
         outcome = {"erased": erased} if yes else {"matches": as_json(preview.matches)}
         shell.print_json(

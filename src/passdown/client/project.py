@@ -78,7 +78,10 @@ def _repository(place: Path) -> tuple[Path, Path | None] | None:
     if not (pointer := _read(entry)).startswith("gitdir:"):
         return None
     git = Path(os.path.realpath(place / pointer.removeprefix("gitdir:").strip()))
-    if git.parent.name == "worktrees" and os.path.realpath(git / _read(git / "gitdir")) == str(entry):
+    registered = os.path.realpath(git / _read(git / "gitdir"))  # It is stale after a plain `mv`.
+    if git.parent.name == "worktrees" and (
+        registered == str(entry) or (git.is_dir() and not os.path.exists(registered))
+    ):
         common = git.parent.parent
         return common.parent if common.name == ".git" else common, common
     checkout = re.search(r"^\s*worktree\s*=\s*(.+)$", _read(git / "config"), re.MULTILINE)

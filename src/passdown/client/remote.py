@@ -3,12 +3,12 @@
 import builtins
 import threading
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from passdown import times
 from passdown.client.connection import Connection
 from passdown.client.verbs import Memories
-from passdown.errors import NotFound
+from passdown.errors import Invalid, NotFound
 from passdown.record import Added, Context, Forgetting, Hit, Hits, Json, Memory
 
 
@@ -39,7 +39,7 @@ class RemoteMemories(Memories):
         return _records(self._call("GET", f"{_path(memory_id)}/history"))
 
     def list(self, *, all: bool = False, limit: int = 50) -> builtins.list[Memory]:
-        return _records(self._call("GET", f"memories?all={all}&limit={limit}"))
+        return _records(self._call("GET", "memories?" + urlencode({"all": all, "limit": limit})))
 
     def context(self, prompt: str | None = None, **options: Any) -> Context:
         reply = self._call("POST", "context", {"prompt": prompt, **options})
@@ -53,7 +53,8 @@ class RemoteMemories(Memories):
         return builtins.list(self._call("DELETE", _path(memory_id) + query)["erased"])
 
     def forget(self, topic: str | None = None, **options: Any) -> Forgetting:
-        reply = self._call("POST", "forget", {"topic": topic, **options})
+        keep = [keep] if isinstance(keep := options.get("keep", ()), str) else builtins.list(keep)
+        reply = self._call("POST", "forget", {"topic": topic, **options, "keep": keep})
         matches, related = _records(reply["matches"]), _records(reply["related"])
         return Forgetting(matches, related, reply["confirm"], reply["erased"], reply["out_of_reach"])
 
@@ -62,7 +63,7 @@ class RemoteMemories(Memories):
 
 
 def _path(memory_id: str) -> str:
-    if not memory_id or "/" in memory_id:
+    if not isinstance(memory_id, str) or not memory_id or "/" in memory_id:
         raise NotFound("there is no memory with that id; find the id with a search")
     return f"memories/{quote(memory_id, '', errors='replace')}"
 
@@ -79,4 +80,6 @@ def _portable(options: Json) -> Json:
             body[name] = times.argument(name, value)
         elif isinstance(value, set | frozenset):
             body[name] = sorted(value)
+        elif not isinstance(value, str | int | float | list | tuple):
+            raise Invalid(f"{name} cannot be {type(value).__name__}")
     return body

@@ -86,7 +86,7 @@ def _give_context(session: Session, block: Block, *, pointer: bool) -> list[str]
     found = context.context(session)
     if pointer and (last_work := handover.pointer(session)):
         block.add(last_work)
-    block.section("Standing instructions that the user gave earlier:", found.standing_memories)
+    block.section("Standing instructions given earlier:", found.standing_memories)
     block.section("About the user:", found.profile)
     block.section("Recent facts:", found.hot_memories)
     omitted = found.omitted + block.left_out

@@ -163,7 +163,10 @@ def _carry_out(session: Session, token: str, keep: Collection[str]) -> Forgettin
     with session.write() as writer:
         plan = writer.note("forget", key) or plan
         if "erased" not in plan:
-            erased = set(erase(writer, writer.find("id", {*doomed, *turns})))
+            rows = writer.find("id", {*doomed, *turns})
+            later = {row.memory.superseded_by for row in rows} - {None, *doomed}
+            erased = set(erase(writer, rows))
+            plan["places"] += [f"{each}, a correction made since the preview" for each in later]
             plan["erased"] = [each for each in doomed if each in erased]
             writer.set_note("forget", key, plan, plan["at"] + _TOKEN_LIFE)
     return Forgetting([], [], None, plan["erased"], [*plan["places"], *OUT_OF_REACH])

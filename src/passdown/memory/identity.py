@@ -26,7 +26,7 @@ def recognise(session: "Session") -> str | None:
     project, author = session.caller.project, session.caller.author
     if not project:
         return None
-    with session.read() as reader:
+    with session.glance() as reader:
         scope, is_up_to_date = _match(reader, project, author)
     if scope and not is_up_to_date and session.caller.role != "read":
         with (
@@ -49,13 +49,22 @@ def register(writer: Writer, project: Project, author: str | None, new_scope: st
         merge(writer, before, scope)  # The folder gained a remote that another clone already had.
     note = describe(writer, scope) or {"name": project.name, "marks": [], "places": {}}
     if "folder" in marks and "path" in marks:
-        if (left := note["places"].get(marks["folder"])) and _owner(writer, left) == scope:
-            writer.set_note("mark", left, None)  # It has moved, and the old path is free for a namesake.
-            note["marks"] = [mark for mark in note["marks"] if mark != left]
-        note["places"][marks["folder"]] = marks["path"]
+        _settle_at(writer, scope, note, marks["folder"], marks["path"])
     note["root"] = os.fspath(project.root) if project.root else note.get("root")
     attach(writer, scope, note, marks.values())
     return scope
+
+
+def _settle_at(writer: Writer, scope: str, note: Json, folder: str, path: str) -> None:
+    """A folder that has moved frees its old path, and any namesake that was taken for it there."""
+    if (left := note["places"].get(folder, path)) != path:
+        namesakes = [other for other, place in note["places"].items() if place == left and other != folder]
+        for mark in (left, *namesakes):
+            note["places"].pop(mark, None)
+            note["marks"] = [each for each in note["marks"] if each != mark]
+            if _owner(writer, mark) == scope:
+                writer.set_note("mark", mark, None)
+    note["places"][folder] = path
 
 
 def attach(writer: Writer, scope: str, note: Json, marks: Iterable[str]) -> None:
@@ -108,10 +117,20 @@ def _match(reader: Reader, project: Project, author: str | None) -> tuple[str | 
         return follow(reader, marks["project"]), True
     # Two repositories can begin with the same commit in the same second, so `history` is left out here.
     owners = {kind: _owner(reader, mark) for kind, mark in marks.items() if kind != "history"}
-    scope = owners.get("remote") or owners.get("name") or owners.get("folder")
-    scope = scope or _at_this_place(reader, project, marks)
+    if not (scope := owners.get("remote") or owners.get("name")):
+        scope = _at_this_place(reader, project, marks)
+        if "remote" in marks and _leaves_other_clones(describe(reader, scope), marks):
+            scope = None
     settled = set(owners.values()) == {scope}
     return scope, settled and ("history" not in marks or _owner(reader, marks["history"]) is not None)
+
+
+def _leaves_other_clones(note: Json | None, marks: dict[str, str]) -> bool:
+    """One of several clones that takes a new remote, as a copied template does, becomes its own project.
+
+    A merge can undo that. Nothing could undo the mixing of two projects.
+    """
+    return bool(note and _has(note, "remote") and set(note["places"].values()) - {marks.get("path")})
 
 
 def _at_this_place(reader: Reader, project: Project, marks: dict[str, str]) -> str | None:
@@ -119,8 +138,9 @@ def _at_this_place(reader: Reader, project: Project, marks: dict[str, str]) -> s
     if scope := _owner(reader, marks.get("folder")):
         return scope
     if note := describe(reader, scope := _owner(reader, marks.get("path"))):
-        telling = next((kind for kind in ("remote", "history") if kind in marks and _has(note, kind)), None)
-        if not telling or marks[telling] in note["marks"]:
+        is_another_folder = "folder" in marks and _has(note, "folder")
+        telling = next((marks[kind] for kind in ("remote", "history") if kind in marks), None)
+        if not (is_another_folder and telling) or telling in note["marks"]:
             return scope  # Restored or made again at the same path, and not plainly another repository.
     note = describe(reader, scope := _owner(reader, marks.get("history")))
     moved_across_disks = project.root and note and note.get("root") and not os.path.exists(note["root"])

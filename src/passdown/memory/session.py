@@ -61,6 +61,9 @@ class Session:
     def read(self) -> AbstractContextManager[Reader]:
         return self.engine.store.read(self.caller.namespace)
 
+    def glance(self) -> AbstractContextManager[Reader]:
+        return self.engine.store.glance(self.caller.namespace)
+
     def write(self, *, durable: bool = True) -> AbstractContextManager[Writer]:
         self.require_writer()
         return self.engine.store.write(self.caller.namespace, durable=durable)
@@ -153,7 +156,7 @@ class Session:
             matches = index.search(Query(text, vector, where.now, zone=self.caller.zone), where, limit)
             numbers = [match.number for match in matches]
             stored = [None] * len(matches) if vector is None else index.vectors(numbers)
-        with self.read() as reader:
+        with self.glance() as reader:
             rows = [
                 row
                 for row in reader.rows(numbers)

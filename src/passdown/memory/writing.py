@@ -1,10 +1,11 @@
 """Adding and correcting facts. Nothing is retired or dropped on a guess."""
 
+import contextlib
 from dataclasses import replace
 from typing import Any, Literal
 
 from passdown import limits
-from passdown.errors import Forbidden, Invalid, NotFound, Superseded
+from passdown.errors import Forbidden, Invalid, NotFound, Storage, Superseded
 from passdown.memory import chains, checks, conflicts, echoes, heard, intake, pairs
 from passdown.memory.conflicts import Verdict
 from passdown.memory.requests import Request
@@ -56,8 +57,11 @@ def store(
         session.draft(text, **{"category": traits.category, "standing": traits.standing} | given)
     )
     vector = session.embed(text) if vector is None else vector
+    with session.glance() as reader:
+        judged_at, had_project = reader.sequence(), bool(session.project_scope)
     verdict = judge(session, memory, vector)
     with session.write() as writer:
+        was_overtaken = writer.sequence() != judged_at
         if outcome := request.outcome(writer):
             row, created = session.fetch(writer, outcome["id"]), outcome["created"]
         elif by == "agent" and (held := heard.again(session, writer, text, verdict.duplicates)):
@@ -71,15 +75,27 @@ def store(
             if created and by == "hook":
                 heard.note(writer, row.memory)
             request.record(writer, {"id": row.memory.id, "created": created})
-        others = [each.id for each in verdict.may_replace if each.id != row.memory.id]
-        latest = {each.memory.id: each for each in writer.find("id", [row.memory.id, *others])}
-        still_current = [
-            latest[each] for each in others if each in latest and is_current(latest[each].memory)
-        ]
-        (shown,) = session.shown(writer, [latest[row.memory.id]]) or [row.memory]
-        added = Added(shown, created, session.shown(writer, still_current))
+        added = _added(session, writer, row, created, verdict)
+    # Another writer may have stored a rival meanwhile, or begun this very project with one.
+    if (
+        (was_overtaken or had_project != bool(session.project_scope))
+        and created
+        and memory.status == "current"
+    ):
+        verdict = judge(session, memory, vector)
+        with contextlib.suppress(Storage), session.write(durable=False) as writer:
+            mark(writer, row, verdict)
+            added = _added(session, writer, row, created, verdict)
     echoes.hide(session, [added.memory] if added.memory.sensitive else [])
     return added
+
+
+def _added(session: Session, reader: Reader, row: Row, created: bool, verdict: Verdict) -> Added:
+    others = [each.id for each in verdict.may_replace if each.id != row.memory.id]
+    latest = {each.memory.id: each for each in reader.find("id", [row.memory.id, *others])}
+    still_current = [latest[each] for each in others if each in latest and is_current(latest[each].memory)]
+    (shown,) = session.shown(reader, [latest.get(row.memory.id, row)]) or [row.memory]
+    return Added(shown, created, session.shown(reader, still_current))
 
 
 def _store_once(
@@ -99,8 +115,9 @@ def _store_once(
 
 
 def _repeated(session: Session, writer: Writer, held: Row, given: dict[str, Any]) -> Row:
-    """A repeat stores nothing, but the settings that come with it hold. It never makes a fact less private."""
-    held = amend(writer, held, **{name: given[name] for name in _SETTINGS if name in given})
+    """A repeat stores nothing, but its settings hold on one's own fact. It never makes a fact less private."""
+    if session.caller.author in (None, held.memory.author):
+        held = amend(writer, held, **{name: given[name] for name in _SETTINGS if name in given})
     if given.get("sensitive") and not held.memory.sensitive:
         refuse_hiding(
             session, writer, held, replace(held.memory, sensitive=True, author=session.caller.author)
@@ -216,7 +233,7 @@ def _supersede(
     if all(getattr(new, name) == getattr(was, name) for name in _MEANING) and is_current(was):
         return old
     refuse_hiding(session, writer, old, new)
-    if twin := _twin(session, writer, was, new, verdict):
+    if twin := _twin(session, writer, was, new):
         inherited = {name: getattr(new, name) or getattr(twin.memory, name) for name in _INHERITED}
         # Unless the caller moves the fact, no project that knew either of the two is left without it.
         scope = USER if new.scope == was.scope and twin.memory.scope == USER else new.scope
@@ -233,14 +250,22 @@ def _supersede(
     return row
 
 
-def _twin(session: Session, reader: Reader, was: Memory, new: Memory, verdict: Verdict) -> Row | None:
+def _twin(session: Session, reader: Reader, was: Memory, new: Memory) -> Row | None:
     """A current fact that already says what a correction says, and that the same people can see."""
     scopes = [new.scope, *(filter(None, [USER, session.project_scope]) if new.scope == was.scope else ())]
     found = [same_fact(session, reader, replace(new, id=was.id, scope=scope)) for scope in scopes]
-    for twin in filter(None, [*found, heard.again(session, reader, new.text, verdict.duplicates)]):
+    for twin in filter(None, [*found, heard.again(session, reader, new.text, [])]):
         if twin.memory.id != was.id and owner(twin.memory) == owner(new):
             return twin
     return None
+
+
+def prevail(session: Session, writer: Writer, winner: Row, loser: Row) -> Row:
+    """Settle a pair. A winner that replaces a fact of the user's scope takes its place in every project."""
+    refuse_hiding(session, writer, loser, winner.memory)
+    if loser.memory.scope == USER and not winner.memory.author:
+        winner = amend(writer, winner, scope=USER)
+    return chains.link(writer, loser, winner, None)
 
 
 def refuse_hiding(session: Session, reader: Reader, old: Row, new: Memory) -> None:
@@ -269,9 +294,13 @@ def fields_given(
     if expires:
         given["expires_at"] = checks.expiry(expires)
     if source:
-        given["source"] = checks.label(source, "source")
+        given["source"] = checks.text(checks.label(source, "source"), "source")
     return given
 
 
 def _guarded(memory: Memory) -> Memory:
-    return replace(memory, sensitive=True) if holds_identity_number(memory.text) else memory
+    return (
+        replace(memory, sensitive=True)
+        if holds_identity_number(f"{memory.text}\n{memory.reason or ''}")
+        else memory
+    )

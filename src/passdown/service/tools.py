@@ -1,5 +1,6 @@
 """The seven memory tools, and the instructions that teach an agent to use them."""
 
+import json
 from typing import Any
 
 from passdown.errors import Invalid
@@ -29,13 +30,12 @@ in PASSDOWN_API_KEY or their passdown config.toml."""
 
 _LONGEST_TEXT = 2_000  # characters of one record in a list
 _RESULTS_TEXT = 7_000  # characters of text in one search's results; hosts cut a long reply
-_MOST_MATCHES = 200
+_MATCHES_TEXT = 18_000
 
 
-def _listed(memory: Memory, longest: int = _LONGEST_TEXT) -> Json:
-    if len(memory.text) <= longest:
-        return memory.for_agents()
-    return memory.for_agents() | {"text": memory.text[:longest], "cut_short": "memory_get has the rest"}
+def _listed(memory: Memory, longest: int = _LONGEST_TEXT, *, with_reason: bool = False) -> Json:
+    cut = {"text": memory.text[:longest], "cut_short": "memory_get has the rest"}
+    return memory.for_agents(with_reason=with_reason) | (cut if len(memory.text) > longest else {})
 
 
 def _names(given: Json) -> Json:
@@ -62,7 +62,8 @@ def _search(session: Session, given: Json) -> Json:
 def _message(sent: Any) -> dict[str, str]:
     if isinstance(sent, str):
         return {"role": "user", "content": sent}
-    content = sent.get("content") if isinstance(sent, dict) else None
+    content = sent.get("content", False) if isinstance(sent, dict) else False
+    content = "" if content is None else content  # as in a turn that only calls a tool
     if isinstance(content, list):
         content = "\n".join(str(part.get("text", "") if isinstance(part, dict) else part) for part in content)
     if not isinstance(content, str):
@@ -103,7 +104,7 @@ def _add(session: Session, given: Json) -> Json:
 def _update(session: Session, given: Json) -> Json:
     memory = writing.update(session, **given)
     deliveries.record(session, [memory], "written")
-    return _listed(memory)
+    return _listed(memory, with_reason=True)
 
 
 def _delete(session: Session, given: Json) -> Json:
@@ -117,20 +118,23 @@ def _forget(session: Session, given: Json) -> Json:
     found = forgetting.forget(session, **_names(given))
     if "confirm" in given:
         return {"erased": found.erased, "out_of_reach": found.out_of_reach}
-    matches = [
-        # Naming a topic is an explicit request for it. A date or a source is not.
-        {"memory_id": each.id, "sensitive": True}
-        if each.sensitive and not given.get("topic", "").strip()
-        else _listed(each)
-        for each in found.matches[:_MOST_MATCHES]
-    ]
+    # Naming a topic is an explicit request for what is sensitive. A date or a source is not.
+    is_named = bool(given.get("topic", "").strip())
+    matches = [_match(each, is_named or not each.sensitive) for each in found.matches]
     reply: Json = {"matches": matches, "confirm": found.confirm, "out_of_reach": found.out_of_reach}
-    if len(found.matches) > _MOST_MATCHES:  # A token must not erase what was not shown.
-        note = f"{len(found.matches)} match, too many to show. Narrow it, or have the user run `passdown forget`."
-        reply |= {"confirm": None, "note": note}
+    if (
+        len(json.dumps(matches, ensure_ascii=False)) > _MATCHES_TEXT
+    ):  # No token erases what a host would cut off.
+        note = f"{len(matches)} match, too many to show. Narrow it, or have the user run `passdown forget`."
+        reply |= {"matches": matches[:30], "confirm": None, "note": note}
     return reply | (
-        {"related_not_erased": [_listed(each) for each in found.related]} if found.related else {}
+        {"related_not_erased": [_match(each, True) for each in found.related]} if found.related else {}
     )
+
+
+def _match(memory: Memory, is_shown: bool) -> Json:
+    text = memory.text[:160] + "…" * (len(memory.text) > 160) if is_shown else "(sensitive)"
+    return {"memory_id": memory.id, "text": text, "status": memory.status}
 
 
 def _get(session: Session, given: Json) -> Json:
@@ -139,7 +143,8 @@ def _get(session: Session, given: Json) -> Json:
         return memory.for_agents() | exchange | {"history": []}
     if memory.status == "current":
         deliveries.record(session, [memory], "returned")
-    return memory.for_agents() | {"history": [_listed(each) for each in recall.history(session, memory.id)]}
+    history = [_listed(each, with_reason=True) for each in recall.history(session, memory.id)]
+    return memory.for_agents(with_reason=True) | {"history": history}
 
 
 _ID = argument("string")
@@ -199,6 +204,8 @@ MEMORY_TOOLS = (
             "memory_id": _ID,
             "text": argument("string", "The whole fact as it is now"),
             "reason": argument("string", "Why it changed"),
+            "sensitive": argument("boolean", "Kept as it was if absent"),
+            "expires": argument("string", "ISO date, or never. Kept as it was if absent"),
         },
         required=("memory_id", "text"),
     ),

@@ -136,6 +136,9 @@ class Store(Protocol):
 
     def read(self, namespace: str) -> AbstractContextManager[Reader]: ...
 
+    def glance(self, namespace: str) -> AbstractContextManager[Reader]:
+        """Like `read`, but each call may see a later state than the last. It saves PostgreSQL two round trips."""
+
     def write(self, namespace: str, *, durable: bool = True) -> AbstractContextManager[Writer]:
         """Commits on a clean exit and rolls back on an exception.
 

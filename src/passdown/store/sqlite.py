@@ -82,6 +82,8 @@ class SqliteStore:
         with explained(self._path), self._reader() as database, database:
             yield Transaction(database, namespace)
 
+    glance = read
+
     @contextlib.contextmanager
     def _reader(self) -> Iterator[apsw.Connection]:
         try:
