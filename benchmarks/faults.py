@@ -18,16 +18,16 @@ class Table:
     """A pytest plug-in that prints the counts of each fault."""
 
     def __init__(self) -> None:
-        self.rows: list[tuple[object, ...]] = [("Fault", "Acknowledged", "Lost", "Outcome")]
+        self.rows: list[tuple[object, ...]] = [("Fault", "Acknowledged", "Refused", "Lost", "Outcome")]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when == "call" and (counts := dict(report.user_properties)):
+        if report.when == "call" and (counts := dict(report.user_properties).get("counts")):
             fault = report.nodeid.partition("::test_")[2].replace("_", " ")
-            self.rows.append((fault, counts["acknowledged"], counts["lost"], report.outcome))
+            self.rows.append((fault, *counts, report.outcome))
 
     def pytest_unconfigure(self) -> None:
         for row in self.rows:
-            print("{:<48}{:>14}{:>6}  {}".format(*row))
+            print("{:<48}{:>14}{:>9}{:>6}  {}".format(*row))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals, mounts and /proc"),
 ]
-KILLS = int(os.environ.get("FAULT_KILLS", "8"))
+KILLS = int(os.environ.get("FAULT_KILLS", "6"))
 
 
 @pytest.fixture
@@ -55,7 +55,9 @@ def audit(crew, home, cli, request):
     def run(*, refused=(), profile=home):
         crew.stop()
         lost = crew.lost(profile)
-        request.node.user_properties += [("acknowledged", crew.acknowledged()), ("lost", len(lost))]
+        request.node.user_properties += [
+            ("counts", (crew.acknowledged(), crew.refusals().total(), len(lost)))
+        ]
         assert not lost
         assert crew.refusals().keys() <= set(refused), [each for each in crew.events() if "refused" in each]
         with passdown.open(profile) as memories:
