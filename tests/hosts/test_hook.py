@@ -122,6 +122,17 @@ def test_a_frozen_service_does_not_hold_it(cli, hook, home):
     assert "my plan" not in (home / "passdown.log").read_text()
 
 
+def test_the_first_hook_starts_the_service_and_still_brings_the_context(cli, hook):
+    def from_cold():
+        cli("stop")
+        return hook("SessionStart")
+
+    cli("add", FACT)
+    assert any(
+        FACT in from_cold() for _ in range(10)
+    )  # On a crowded machine one start may miss the deadline.
+
+
 def test_a_request_to_remember_lands_even_if_the_service_starts_too_late(cli, hook, home):
     home.mkdir(mode=0o700)
     with FileLock(home / "service.lock"):

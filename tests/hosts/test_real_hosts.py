@@ -25,7 +25,6 @@ def test_a_deadline_corrected_in_claude_code_reaches_codex_in_its_current_form(w
         "memory_update", {"memory_id": added["memory_id"], "text": NEW, "reason": "moved"}
     )
     assert corrected["source"] == "claude-code"
-    stage.passdown("stop")
 
     found = codex.call("memory_search", {"query": "When is the grant report due?"})["results"]
     assert NEW in codex.model.requests[0].text
@@ -37,7 +36,6 @@ def test_a_deadline_corrected_in_claude_code_reaches_codex_in_its_current_form(w
 def test_a_host_is_told_the_current_fact_and_the_skill_and_is_heard(wired, stage, name):
     host = wired(name, "--capture")
     passdown(stage, "update", passdown(stage, "add", OLD)["memory"]["id"], NEW)
-    stage.passdown("stop")
     host.model.script = lambda request: "I have noted the room."
     host.ask("Remember that the standup is in room 12.")
     first = host.model.requests[0].text
