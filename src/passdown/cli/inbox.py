@@ -1,6 +1,8 @@
 """`passdown inbox`."""
 
+import shlex
 import textwrap
+from collections import Counter
 from urllib.parse import quote
 
 import click
@@ -45,6 +47,10 @@ def inbox() -> None:
         body = _difference(item["conflict"]) if item["kind"] == "roots" else _memories(item, names)
         shell.say(textwrap.indent(body, "  ", lambda _: True))
         shell.say(f"  passdown inbox settle {item['id']} {'|'.join(item['choices'])}\n")
+    sources = Counter(item["memories"][0]["source"] for item in items if item["kind"] == "candidate")
+    for source, count in waiting.batches(sources):
+        command = f"passdown inbox settle {shlex.quote(f'source:{source}')} accept|reject"
+        shell.say(f"All {count:,} candidates from {source}\n  {command}\n")
     shell.say(f"{len(items):,} waiting." if items else "Nothing is waiting.")
 
 
@@ -76,10 +82,13 @@ def settle(item_id: str, choice: str) -> None:
            a candidate:    accept, or reject (it is erased)
            two roots:      ours or theirs (the other is preserved), or both
 
+    The ID source:NAME stands for every candidate from that source, such as all that one import brought.
+
     \b
     Examples:
       passdown inbox settle m4k2p9x7c1q8d.m7f3w0h5n6t2b both
       passdown inbox settle m9r1z8v4g0s3e accept
+      passdown inbox settle source:mem0 reject
       passdown inbox settle roots:3fa81c02 theirs
     """
     outcome = waiting.settle(_settle_stored, shell.profile(), item_id, choice)

@@ -1,5 +1,6 @@
 """What waits for the user: candidates, facts that clash, and near-duplicates."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,6 +13,7 @@ from passdown.store.base import Reader, Row
 
 PAIR_CHOICES = ("newer", "older", "both")
 CANDIDATE_CHOICES = ("accept", "reject")
+_SOURCE = "source:"
 _GONE = "that item is not in the inbox, or has been settled; list the inbox again"
 
 
@@ -46,12 +48,19 @@ def items(session: Session, limit: int | None = None, offset: int = 0) -> list[I
 
 
 def count(session: Session) -> int:
-    where = session.where(statuses=["candidate"], include_sensitive=True)
-    with session.index() as index:
-        lapsed = index.tally(replace(where, lapsed=True), "status").get("candidate", 0)
-        candidates = index.count(where) - lapsed
+    candidates = candidates_by_source(session).total()
     with session.read() as reader:
         return candidates + len(_pairs(session, reader))
+
+
+def candidates_by_source(session: Session) -> Counter[str]:
+    where = session.where(statuses=["candidate"], include_sensitive=True)
+    with session.index() as index:
+        counts = Counter(index.tally(where, "source"))
+        for source in counts:
+            lapsed = index.tally(replace(where, source=source, lapsed=True), "status")
+            counts[source] -= lapsed.get("candidate", 0)
+    return +counts
 
 
 def _pairs(session: Session, reader: Reader) -> list[tuple[pairs.Relation, list[Row]]]:
@@ -64,14 +73,20 @@ def _age(row: Row) -> float:
 
 
 def settle(session: Session, item_id: str, choice: str) -> list[Memory]:
-    """Apply the user's verdict, and return what is current afterwards. A losing fact stays in history."""
+    """Apply the user's verdict, and return what is current afterwards. A losing fact stays in history.
+
+    The id `source:NAME` stands for every candidate from that source.
+    """
     session.require_writer()
+    if item_id.startswith(_SOURCE):
+        where = session.where(
+            statuses=["candidate"], source=item_id.removeprefix(_SOURCE), include_sensitive=True
+        )
+        if not (candidates := session.select(where)):
+            raise NotFound("no candidate from that source is waiting; list the inbox again")
+        return _settle_candidates(session, [each.id for each in reversed(candidates)], choice)
     if "." not in checks.label(item_id, "the item's id"):
-        if checks.choice(choice, CANDIDATE_CHOICES, "the choice for a candidate") == "accept":
-            return [accept(session, item_id)]
-        with session.write() as writer:
-            forgetting.erase(writer, [_candidate(session, writer, item_id)])
-        return []
+        return _settle_candidates(session, [item_id], choice)
     choice = checks.choice(choice, PAIR_CHOICES, "the choice for a pair")
     with session.write() as writer:
         wanted = set(item_id.split("."))
@@ -84,8 +99,15 @@ def settle(session: Session, item_id: str, choice: str) -> list[Memory]:
             pairs.keep_both(writer, rows)
             return session.shown(writer, writer.rows([row.number for row in rows]))
         loser, winner = rows if choice == "newer" else reversed(rows)
-        writing.refuse_hiding(session, writer, loser, winner.memory)
-        return session.shown(writer, [chains.link(writer, loser, winner, None)])
+        return session.shown(writer, [writing.prevail(session, writer, winner, loser)])
+
+
+def _settle_candidates(session: Session, ids: list[str], choice: str) -> list[Memory]:
+    if checks.choice(choice, CANDIDATE_CHOICES, "the choice for a candidate") == "accept":
+        return [accept(session, each) for each in ids]
+    with session.write() as writer:
+        forgetting.erase(writer, [_candidate(session, writer, each) for each in ids])
+    return []
 
 
 def accept(session: Session, candidate_id: str) -> Memory:

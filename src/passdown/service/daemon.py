@@ -51,7 +51,7 @@ def _idle_seconds(profile: Profile) -> float:
 
 
 def main(profile: Profile) -> None:
-    """The client that launched us reads our stderr until it closes, and takes a line on it as our reason."""
+    """The client that launched us reads one line of our stderr, and takes any words on it as our reason."""
     os.umask(0o077)
     try:
         lock = election.elect(profile, on_waiting=_release_launcher)
@@ -78,6 +78,9 @@ def main(profile: Profile) -> None:
 
 
 def _release_launcher() -> None:
+    """The empty line says that all is well: on Windows the launcher never sees the end of the stream."""
+    with contextlib.suppress(OSError):
+        os.write(sys.stderr.fileno(), b"\n")
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), sys.stderr.fileno())
 

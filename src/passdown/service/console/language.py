@@ -1,4 +1,4 @@
-"""English and Chinese. The English text is the key, and zh.toml holds the Chinese."""
+"""English and Chinese. The English text is the key to each language's catalogue."""
 
 import re
 import tomllib
@@ -10,14 +10,14 @@ from importlib.resources import files
 from passdown import times
 from passdown.errors import Error
 
-NAMES = {"en": "English", "zh": "中文"}
+TAGS = {"en": "en", "zh": "zh-Hans"}  # by the name of the catalogue
 
 
 class Language:
     """A catalogue has the pages' `words`, the core's `messages`, and a line for each error's code in `codes`."""
 
-    def __init__(self, code: str, tag: str, catalogue: Mapping[str, Mapping[str, str]]) -> None:
-        self.code, self.tag = code, tag
+    def __init__(self, code: str, catalogue: Mapping[str, Mapping[str, str]]) -> None:
+        self.code, self.tag = code, TAGS[code]
         self._words, self._codes = catalogue.get("words", {}), catalogue.get("codes", {})
         self._messages = [(_pattern(english), own) for english, own in catalogue.get("messages", {}).items()]
 
@@ -37,7 +37,7 @@ class Language:
         retold = self.retell(error.message)
         if retold != error.message:
             return retold
-        sentence = f"{retold[:1].upper()}{retold[1:]}."
+        sentence = re.sub(r"^[a-z]+ ", lambda word: word[0].capitalize(), retold) + "."
         return f"{self._codes[error.code]}{sentence}" if error.code in self._codes else sentence
 
     def day(self, iso: str) -> str:
@@ -58,14 +58,12 @@ class Language:
 def chosen(preference: str | None, accepted: str) -> Language:
     """The visitor's own choice, else the first language of Accept-Language that the console speaks."""
     offered = (each.strip()[:2].lower() for each in accepted.split(","))
-    return _load(next((code for code in (preference, *offered) if code in NAMES), "en"))
+    return _load(next((code for code in (preference, *offered) if code in TAGS), "en"))
 
 
 @cache
 def _load(code: str) -> Language:
-    if code == "en":
-        return Language("en", "en", {})
-    return Language("zh", "zh-Hans", tomllib.loads((files(__package__) / "zh.toml").read_text("utf-8")))
+    return Language(code, tomllib.loads((files(__package__) / f"{code}.toml").read_text("utf-8")))
 
 
 def _pattern(english: str) -> re.Pattern[str]:

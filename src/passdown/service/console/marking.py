@@ -2,7 +2,6 @@
 
 import re
 from difflib import SequenceMatcher
-from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 _HAN = "\u2e80-\u9fff\uf900-\ufaff"
@@ -38,10 +37,16 @@ def _stretches(old: list[str], new: list[str]) -> list[tuple[str, str]]:
     if max(len(old), len(new)) <= _MOST_COMPARED:
         steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         return [("".join(old[i:j]), "".join(new[k:m])) for _, i, j, k, m in steps]
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
     cuts = [(each[:head], each[head : len(each) - tail], each[len(each) - tail :]) for each in (old, new)]
     return [("".join(before), "".join(after)) for before, after in zip(*cuts, strict=True)]
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    """How many tokens both begin with."""
+    shorter = min(len(old), len(new))
+    return next((at for at in range(shorter) if old[at] != new[at]), shorter)
 
 
 def contrast(text: str, other: str) -> list[Piece]:

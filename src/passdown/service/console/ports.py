@@ -22,7 +22,7 @@ _PATIENCE = 12 * 3_600  # seconds
 _GRACE = 2  # seconds that open requests get to finish
 
 
-class _Port:
+class Port:
     """The console alone. Neither /v1 nor /mcp can be reached through it."""
 
     def __init__(self, core: Core, number: int) -> None:
@@ -51,7 +51,7 @@ class _Port:
 class Ports:
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._open: dict[int, _Port] = {}
+        self._open: dict[int, Port] = {}
         self._lock = threading.Lock()
 
     def answer(self, request: Request) -> Response:
@@ -63,7 +63,7 @@ class Ports:
                     closing.close()
                 return reply({"closed": closing is not None})
             held = self._open.get(number or next(iter(self._open), 0))
-            port = held or _Port(self._core, number)
+            port = held or Port(self._core, number)
             self._open[port.number] = port
         port.traffic.last_reply = time.monotonic()
         return reply({"url": port.door.link(), "port": port.number, "created": held is None})

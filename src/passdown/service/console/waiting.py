@@ -3,6 +3,7 @@
 The store may be a team's. Roots are folders on this machine, so their part never passes through a server.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Final, NamedTuple
 
@@ -10,6 +11,7 @@ from passdown.errors import Error, Invalid
 from passdown.profile import Profile
 from passdown.record import Json
 
+_BATCH = 5
 _ROOTS = "roots:"
 _ROOTS_CHOICES: Final = ("ours", "theirs", "both")
 
@@ -47,6 +49,11 @@ def of_roots(profile: Profile | None) -> Listing:
         for each in pending
     ]
     return Listing(items, None)
+
+
+def batches(candidates: Counter[str]) -> list[tuple[str, int]]:
+    """The sources with so many candidates that one verdict on them all is worth offering."""
+    return [(source, count) for source, count in candidates.most_common() if source and count >= _BATCH]
 
 
 def settle(

@@ -42,7 +42,7 @@ def leave(visit: Visit) -> Response:
 def prefer(visit: Visit) -> Response:
     back = visit.field("back")
     response = visit.go(back if re.match(r"/ui/(?!enter|leave|preferences)", back) else "/ui/")
-    for name, known in (("language", language.NAMES), ("theme", THEMES)):
+    for name, known in (("language", language.TAGS), ("theme", THEMES)):
         if visit.field(name) in known:
             _set_cookie(visit, response, f"passdown-{name}", visit.field(name), _YEAR)
     return response

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from passdown.memory import forgetting
 from passdown.record import Memory
+from passdown.search import terms
 from passdown.service.console.pages.memories import sources
 from passdown.service.console.visit import Visit
 
@@ -39,6 +40,7 @@ def proceed(visit: Visit) -> Response:
         paging=paging,
         keep=keep,
         elsewhere=elsewhere,
+        covers=terms.covers(visit.field("topic")),
     )
 
 

@@ -19,7 +19,12 @@ def show(visit: Visit) -> Response:
     if not items and paging.number > 1:  # Its last item has just been settled.
         return visit.go("/ui/inbox", done=visit.field("done"))
     return visit.page(
-        "inbox", items=items[: paging.size], has_more=len(items) > paging.size, paging=paging, warning=warning
+        "inbox",
+        items=items[: paging.size],
+        has_more=len(items) > paging.size,
+        paging=paging,
+        warning=warning,
+        batches=waiting.batches(inbox.candidates_by_source(visit.session)),
     )
 
 

@@ -171,6 +171,9 @@ function onKey(event) {
   const control = all("[data-key]", one(".chosen") ?? document).find((each) => each.dataset.key === key);
   if (!control || event.repeat) return; // A key held down must not empty the inbox.
   event.preventDefault();
+  const item = control.closest(".item");
+  const { top, bottom } = (item ?? control).getBoundingClientRect();
+  if (item && (bottom < 0 || top > innerHeight)) return item.scrollIntoView(); // Nothing is settled unseen.
   control.focus();
   if (control.matches("a, button")) control.click();
 }
