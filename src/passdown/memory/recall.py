@@ -61,7 +61,7 @@ def _first_stage(session: Session, query: str, where: Filter, limit: int, notes:
     with session.index(embedder) as index:
         matches = index.search(Query(query, vector, where.now, zone=session.caller.zone), where, limit)
     scores = {match.number: match.score for match in matches}
-    with session.read() as reader:
+    with session.glance() as reader:
         rows = [row for row in reader.rows(scores) if still_passes(row.memory, where)]
         by_id = {row.memory.id: scores[row.number] for row in rows}
         return [Hit(memory, by_id[memory.id]) for memory in session.shown(reader, rows)]
