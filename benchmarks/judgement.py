@@ -94,7 +94,7 @@ def holding(facts: Sequence[str], models: Models | None = None) -> Iterator[Sess
 def injected(session: Session, prompt: str) -> list[str]:
     """The facts that the hook gives for this prompt, apart from the context that opens any conversation."""
     caller = replace(session.caller, conversation=uuid4().hex)
-    section = _INJECTED.search(conversation.prompt(Session(session.engine, caller), prompt).text)
+    section = _INJECTED.search(conversation.prompt(Session(session.engine, caller), prompt))
     return re.findall(r'^- \[.*?\] "(.*)"$', section[1], re.MULTILINE) if section else []
 
 

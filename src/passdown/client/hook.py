@@ -168,7 +168,7 @@ def _pass_on(turn: _Turn) -> None:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         ).communicate(json.dumps(turn.event | {_LATE: True}).encode())
 
 

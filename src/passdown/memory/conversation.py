@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable
 
-from passdown import limits
+from passdown import limits, times
 from passdown.errors import Storage
 from passdown.memory import chains, context, deliveries, handover, intake, recall, relevance, statements
 from passdown.memory.block import Block, line
@@ -113,8 +113,9 @@ def _report_changes(session: Session, block: Block, told: Delivery) -> list[str]
     retracted = set(told.retracted)
     watched = [each for each in told.given if each not in retracted]
     with session.read() as reader:
-        held = {row.memory.id: row for row in reader.find("id", watched)}
-        changed = [each for each in watched if each not in held or not is_current(held[each].memory)]
+        current = reader.current(watched, times.now())
+        changed = [each for each in watched if each not in current]
+        held = {row.memory.id: row for row in reader.find("id", changed)}
         successors = {
             each: next(iter(session.shown(reader, [chains.head(reader, held[each])])), None)
             for each in changed

@@ -15,7 +15,6 @@ from passdown.store.base import Row, Writer
 from passdown.times import When
 
 OUT_OF_REACH = (
-    "other projects' memories, which are not searched",
     "backups, exports, and damaged stores that a repair set aside",
     "shared log files, and files that were imported",
     "the agent hosts' own transcripts and memory files",
@@ -100,6 +99,7 @@ def forget(
         )  # An early version may lie in the project that it came from.
     places = session.engine.logs.mentions(session, covers) if session.engine.logs and covers else []
     places += [f"{others} matching memories that teammates wrote"] if others else []
+    places += [] if session.caller.everywhere else ["other projects' memories, which are not searched"]
     token = secrets.token_hex(8) if matches else None
     if token:
         plan = {"ids": [row.memory.id for row in versions], "places": places, "at": times.now()}

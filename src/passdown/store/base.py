@@ -98,6 +98,9 @@ class Reader(Protocol):
     def find(self, by: Lookup, values: Collection[str]) -> list[Row]:
         """The records whose field has one of these values, by rising number."""
 
+    def current(self, ids: Collection[str], now: float) -> set[str]:
+        """Those of the ids whose records are current and have not lapsed."""
+
     def tombstones(self) -> Iterator[Tombstone]: ...
 
     def buried(self, by: Literal["id", "origin"], values: Collection[str]) -> set[str]:

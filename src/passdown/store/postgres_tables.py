@@ -94,6 +94,10 @@ class Transaction:
             for number, sealed, fingerprint, origin in self._run(sql, values)
         ]
 
+    def current(self, ids: Collection[str], now: float) -> set[str]:
+        held = {row.memory.id: Facets.of(row.memory) for row in self.find("id", ids)}  # Status is sealed.
+        return {each for each, facets in held.items() if facets.status == "current" and facets.expires > now}
+
     def tombstones(self) -> Iterator[Tombstone]:
         return map(
             Tombstone._make, self._run("SELECT id, origin FROM passdown.tombstones WHERE namespace = $1")

@@ -80,6 +80,11 @@ class Transaction:
         except (ValueError, TypeError):
             raise Damaged("a record in the store cannot be read; run `passdown repair`") from None
 
+    def current(self, ids: Collection[str], now: float) -> set[str]:
+        sql = f"""SELECT id FROM records INDEXED BY records_id
+                  WHERE namespace = ?1 AND id {_AMONG} AND status = 'current' AND expires > ?3"""
+        return {found for (found,) in self._run(sql, json.dumps(list(ids)), now)}
+
     def tombstones(self) -> Iterator[Tombstone]:
         return map(Tombstone._make, self._run("SELECT id, origin FROM tombstones WHERE namespace = ?1"))
 

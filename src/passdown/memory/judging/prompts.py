@@ -148,12 +148,13 @@ def _weight(token: Token) -> float:
 def _content(text: str) -> set[Token]:
     """The distinct tokens that carry subject matter."""
     found = tokens(text)
-    pairs = {
-        one._replace(key=one.key + other.key)
-        for one, other in pairwise(found)
-        if _is_part(one) and _is_part(other)
-    }
-    return {each for each in found if each.key} | pairs
+    content = {each for each in found if each.key}
+    if not text.isascii():
+        parts = pairwise(each if _is_part(each) else None for each in found)
+        content.update(
+            Token(one.key + other.key, one.roles, one.topics) for one, other in parts if one and other
+        )
+    return content
 
 
 def _topics(content: set[Token]) -> dict[str, float]:
