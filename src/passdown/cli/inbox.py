@@ -43,7 +43,7 @@ def inbox() -> None:
         return
     names = records.scope_names([Memory.from_json(row) for item in items for row in item.get("memories", ())])
     for item in items:
-        shell.say(_TITLES.get(item["kind"], item["kind"]))
+        shell.say(_TITLES.get(item["kind"]) or item["kind"])
         body = _difference(item["conflict"]) if item["kind"] == "roots" else _memories(item, names)
         shell.say(textwrap.indent(body, "  ", lambda _: True))
         shell.say(f"  passdown inbox settle {item['id']} {'|'.join(item['choices'])}\n")

@@ -57,9 +57,13 @@ function showWaiting() {
   if (badge) badge.textContent = count ? count.toLocaleString("en") : "";
 }
 
+let countsAsked = 0;
+
 async function countWaiting() {
+  const turn = ++countsAsked;
   const response = one("#waiting") && (await ask("/ui/inbox/count"));
-  if (response?.ok) sessionStorage.setItem("waiting", await response.text());
+  const count = response?.ok && (await response.text().catch(() => null));
+  if (count && turn === countsAsked) sessionStorage.setItem("waiting", count); // A slower, older answer is stale.
   showWaiting();
 }
 
