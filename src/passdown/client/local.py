@@ -55,14 +55,17 @@ class LocalService:
         raise TimeoutError
 
     def dial(self, address: Json) -> Wire | None:
-        """A connection to the service at this address, or None if nothing listens there."""
+        """A connection to the service at this address, or None if it no longer listens."""
         if not address:
             return None
         connected = socket.socket(socket.AF_UNIX if "socket" in address else socket.AF_INET)
         try:
             connected.settimeout(1)
             connected.connect(address.get("socket") or ("127.0.0.1", address["port"]))
+            is_announced = read_address(self._profile).get("token") == address["token"]
         except OSError:
+            is_announced = False
+        if not is_announced:  # Or a successor now listens there, and would refuse this token for ever.
             connected.close()
             return None
         self.headers["Authorization"] = f"Bearer {address['token']}"

@@ -60,6 +60,7 @@ class Post:
         self.token = secrets.token_hex(24)
         self._address: Json = {"pid": os.getpid(), "version": __version__, "token": self.token}
         self._address["settings"] = local.model_settings(profile)
+        profile.address.unlink(missing_ok=True)  # One left by a kill must not lead to the new socket.
         if sys.platform == "win32":
             self.listener = socket.create_server(("127.0.0.1", 0))
             self._address["port"] = self.listener.getsockname()[1]

@@ -123,7 +123,7 @@ class SqliteStore:
         if last := self._writer.execute("SELECT max(id) FROM unscrubbed").get:
             for older in sqlite_file.migration_copies(self._path):
                 sqlite_file.remove(older)
-            self._writer.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            sqlite_file.empty_log(self._writer)
             self._writer.execute("DELETE FROM unscrubbed WHERE id <= ?", (last,))
 
     def namespaces(self) -> list[str]:

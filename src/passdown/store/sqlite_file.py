@@ -1,6 +1,7 @@
 """The embedded store as a file: making it, copying it, and putting another in its place."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,6 +30,19 @@ def require_known_format(database: apsw.Connection) -> int:
             f"the store has format {found} and this passdown reads up to {known}; upgrade passdown"
         )
     return found
+
+
+def empty_log(database: apsw.Connection) -> None:
+    """SQLite waits for readers and writers, but gives up at once on another process's checkpoint."""
+    deadline = time.monotonic() + _PATIENCE_MS / 1_000
+    while True:
+        try:
+            database.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            return
+        except apsw.BusyError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def page_faults(database: apsw.Connection) -> list[str]:
