@@ -109,14 +109,13 @@ def test_one_key_settles_each_kind_of_item(page, memories, roots_conflict):
     expect(page.locator("mark")).to_have_text(["8080", "9090"])
 
     page.keyboard.press("j")
-    page.keyboard.down("2")
+    page.keyboard.down("1")
     expect(page.locator(".item")).to_have_count(2)
-    page.keyboard.down("2")  # Still held, so it repeats, and must not reject the candidate.
-    page.keyboard.up("2")
-    assert [each.status for each in memories.history("a2")] == ["superseded", "current"]
-    page.keyboard.press("1")
+    page.keyboard.down("1")  # Still held, so it repeats, and must not accept the candidate.
+    page.keyboard.up("1")
+    page.keyboard.press("x")
     expect(page.locator("#waiting")).to_have_text("1")
-    assert memories.search("candidate")[0].memory.status == "current"
+    assert {each.id: each.status for each in memories.list(all=True)} == {"a1": "current", "a2": "superseded"}
     page.keyboard.press("2")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert HOSTILE in (estate.home / "sessions" / SESSION / "transcript.md").read_text("utf-8")
@@ -126,6 +125,11 @@ def test_forgetting_spares_what_was_ticked_on_any_page(page, memories):
     store(*({"text": f"Lisbon note {n}. {HOSTILE}", **EVERY_FIELD} for n in range(101)), {"text": "Porto."})
     moved = memories.update(memories.add("I live in Lisbon.").memory.id, "I live in Faro.")
     follow(page, "Forget a topic")
+    page.get_by_label("Topic").fill("Porto")
+    press(page, "Preview")
+    token = page.locator("[name=confirm]").get_attribute("value")
+    page.get_by_label("Keep").press("Enter")  # That previews again, and must not erase.
+    expect(page.locator("[name=confirm]")).not_to_have_attribute("value", token)
     page.get_by_label("Topic").fill(HOSTILE)
     press(page, "Preview")
     expect(page.locator("#doomed")).to_have_text("101")
@@ -133,7 +137,6 @@ def test_forgetting_spares_what_was_ticked_on_any_page(page, memories):
     press(page, "Preview")
     expect(page.locator("#doomed")).to_have_text("102")
     page.locator(".row", has_text="Faro").get_by_label("Keep").check()
-    page.keyboard.press("Enter")
     press(page, "Next")
     page.locator(".row", has_text="note 0.").get_by_label("Keep").check()
     expect(page.locator("#doomed")).to_have_text("100")
@@ -200,7 +203,9 @@ def fill_every_page(memories, project):
     return [f"/ui/{path}" for path in (*pages, "logs", "overview", "forget")]
 
 
-@pytest.mark.parametrize(("scheme", "language", "width"), [("light", "EN", 1280), ("dark", "中文", 360)])
+@pytest.mark.parametrize(
+    ("scheme", "language", "width"), [("light", "EN", 1280), ("dark", "中文", 360)], ids=["wide", "narrow"]
+)
 def test_every_page_is_accessible_and_fits(page, memories, project, roots_conflict, scheme, language, width):
     axe = AXE.read_text("utf-8") if AXE.exists() else missing("axe-core")
     roots_conflict("Fire it.", HOSTILE)

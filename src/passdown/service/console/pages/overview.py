@@ -1,9 +1,9 @@
 """How things stand: the counts, the model, memories over time by source, and the hosts' health."""
 
 import datetime
-import math
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from passdown.service.console import waiting
 from passdown.service.console.visit import Visit
 
 _BARS = 30
+_WIDTHS = (1, 3, 7, 14, 30, 90, 365)  # days in one bar
 _SOURCES = 5  # The rest share one colour.
 
 
@@ -38,26 +39,35 @@ def show(visit: Visit) -> Response:
 
 
 def _chart(session: Session) -> _Chart | None:
+    """A memory counts where the date filter finds it: when it was observed, or else recorded."""
     where = session.where(include_sensitive=True)
     with session.index() as index:
-        totals = Counter(index.tally(where, "source"))
-        named = [source for source, _ in totals.most_common() if source][:_SOURCES]
-        daily = {source: Counter(index.tally(replace(where, source=source), "day")) for source in named}
-        every = Counter(index.tally(where, "day"))
-    if not every:
-        return None
-    if rest := every - sum(daily.values(), Counter()):
-        daily[""] = rest
-    last = datetime.date.fromisoformat(max(*every, times.stamp(times.now())[:10]))
-    ages = {day: (last - datetime.date.fromisoformat(day)).days for day in every}
-    days = math.ceil((max(ages.values()) + 1) / _BARS)
-    firsts = (last.toordinal() - (_BARS - at) * days + 1 for at in range(_BARS))
-    bars = [_Bar(datetime.date.fromordinal(max(1, first)).isoformat(), [0] * len(daily)) for first in firsts]
-    for at, counts in enumerate(daily.values()):
-        for day, count in counts.items():
-            bars[-1 - ages[day] // days].counts[at] += count
-    series = [(source, counts.total()) for source, counts in daily.items()]
+        if not (totals := Counter(index.tally(where, "source"))):
+            return None
+        fitting = (days for days in _WIDTHS if not index.count(replace(where, until=_eve(_starts(days)[0]))))
+        starts = _starts(days := next(fitting, _WIDTHS[-1]))
+        before = [Counter(index.tally(replace(where, until=_eve(start)), "source")) for start in starts[1:]]
+    named = [source for source, _ in totals.most_common() if source][:_SOURCES]
+
+    def by_series(counts: Counter[str]) -> list[int]:
+        own = [counts[source] for source in named]
+        return [*own, counts.total() - sum(own)]
+
+    steps = zip(starts, pairwise([Counter(), *before, totals]), strict=True)
+    bars = [_Bar(start.isoformat(), by_series(after - until_then)) for start, (until_then, after) in steps]
+    series = [each for each in zip([*named, ""], by_series(totals), strict=True) if each[1]]
     return _Chart(series, bars, days, max(sum(bar.counts) for bar in bars))
+
+
+def _starts(days: int) -> list[datetime.date]:
+    """The first day of each bar. The last bar ends today."""
+    today = datetime.date.fromisoformat(times.stamp(times.now())[:10])
+    return [today - datetime.timedelta(left * days - 1) for left in range(_BARS, 0, -1)]
+
+
+def _eve(day: datetime.date) -> float:
+    """The last moment before a local day."""
+    return times.seconds(times.argument("until", day - datetime.timedelta(1)))
 
 
 def hosts(visit: Visit) -> Response:

@@ -172,7 +172,7 @@ function onKey(event) {
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = { j: 1, k: -1 }[key.toLowerCase()];
   if (step) return move(step);
-  const control = all("[data-key]", one(".chosen") ?? document).find((each) => each.dataset.key === key);
+  const control = all("[data-key]", one(".chosen") ?? document).find((each) => each.dataset.key === key.toLowerCase());
   if (!control || event.repeat) return; // A key held down must not empty the inbox.
   event.preventDefault();
   const item = control.closest(".item");
