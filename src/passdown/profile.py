@@ -1,5 +1,6 @@
 """Where a profile keeps things, and its settings. Nothing here reads a file of a project."""
 
+import contextlib
 import os
 import sys
 import time
@@ -96,12 +97,32 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
         with open(draft, "xb", opener=open_private) as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         draft.chmod(mode)
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    for _ in range(20 if sys.platform == "win32" else 0):  # It cannot replace a file that is being read.
+        with contextlib.suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.05)
+    draft.replace(path)
+
+
+def sync(descriptor: int) -> None:
+    """On macOS a plain fsync stops at the drive's cache. Not every file system there offers more."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 def sync_folder(folder: Path) -> None:
@@ -109,6 +130,6 @@ def sync_folder(folder: Path) -> None:
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)

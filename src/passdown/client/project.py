@@ -111,7 +111,8 @@ def _birth(folder: Path) -> str | None:
         status = folder.stat()
     except OSError:
         return None
-    born = _linux_birth_time(folder) if sys.platform == "linux" else getattr(status, "st_birthtime", None)
+    created = getattr(status, "st_birthtime", status.st_ctime if sys.platform == "win32" else None)
+    born = _linux_birth_time(folder) if sys.platform == "linux" else created
     return f"{status.st_ino}:{born}" if born else None
 
 

@@ -1,17 +1,18 @@
 """Claude Code."""
 
+import sys
 from collections.abc import Iterator, Sequence
 
+from passdown.hosts.command import is_our_hook
 from passdown.hosts.config.json_syntax import JSON
-from passdown.hosts.config.parts import Item, Part
+from passdown.hosts.config.parts import Handler, Item, Part
 from passdown.hosts.config.plan import Config, Plan
-from passdown.hosts.host import APPROVED_TOOLS, Host, Run
+from passdown.hosts.host import APPROVED_TOOLS, HOOK_SECONDS, Host, Run
 from passdown.record import Json
 
 
 class ClaudeCode(Host):
     name, title, program = "claude-code", "Claude Code", "claude"
-    windows_shell = "sh"  # Git Bash.
 
     def locate(self) -> None:
         self.folder = self.place("CLAUDE_CONFIG_DIR", self.home / ".claude")
@@ -21,6 +22,16 @@ class ClaudeCode(Host):
     def server(self, command: Sequence[str]) -> Json:
         # Without alwaysLoad the model sees only the tools' names, and must look each one up.
         return {"type": "stdio", **super().server(command), "alwaysLoad": True}
+
+    def handler(
+        self, config: Config, event: str, command: Sequence[str], timeout: int = HOOK_SECONDS
+    ) -> Handler:
+        if sys.platform != "win32":
+            return super().handler(config, event, command, timeout)
+        # Its shell there may be Git Bash or PowerShell. With `args` it uses neither.
+        arguments = [*command[1:], "hook", self.name]
+        entry = {"type": "command", "command": command[0], "args": arguments, "timeout": timeout}
+        return Handler("hooks", config, ("hooks", event), entry, is_our_hook)
 
     def wiring(self, command: Sequence[str], plan: Plan) -> Iterator[Part]:
         for event in ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop"):

@@ -34,7 +34,7 @@ def retired_at(row: Row) -> str:
 
 def time_after(*rows: Row) -> str:
     """Now, or just after these records arrived if the clock has jumped back since."""
-    return times.stamp(max(times.now(), *(times.seconds(row.memory.recorded_at) + 1e-3 for row in rows)))
+    return times.stamp(max([times.now(), *(times.seconds(row.memory.recorded_at) + 1e-3 for row in rows)]))
 
 
 def retire(writer: Writer, old: Row, successor: str, at: str) -> None:

@@ -96,6 +96,10 @@ def _give_context(session: Session, block: Block, *, pointer: bool) -> list[str]
 def _report_stored(block: Block, outcome: statements.Outcome) -> None:
     if outcome.refused_credential:
         block.add("Not remembered (E_SECRET): the request holds a credential. Tell the user.")
+    if outcome.left_over:
+        block.add(
+            f"The last {outcome.left_over} things to remember in this prompt were not stored. Use memory_add."
+        )
     for added in outcome.added:
         if added.memory.sensitive:
             block.add(f"Remembered as sensitive, with the id {added.memory.id}. Do not store it again.")

@@ -13,7 +13,7 @@ from passdown.memory.session import Session
 from passdown.record import Added, Json, Memory
 
 _CANDIDATE_LIFE = 30 * times.DAY
-_MOST_PER_PROMPT = 20
+_MOST_ASKED, _MOST_UNASKED = 20, 4  # in one prompt, which waits for each
 _CREDENTIAL = "E_SECRET: it holds a credential, which is never stored"
 _PRIVATE = "health, money and identity details are kept only if the user asks; if they did, set `sensitive`"
 
@@ -23,6 +23,7 @@ class Outcome:
     added: list[Added] = field(default_factory=list)
     ignored: list[Json] = field(default_factory=list)
     refused_credential: bool = False
+    left_over: int = 0  # requests that there was no time for
 
     def ignore(self, text: str, reason: str) -> None:
         self.ignored.append({"text": mask(text)[:80], "reason": reason})
@@ -103,7 +104,9 @@ def overhear(session: Session, prompt: str, *, from_user: bool) -> Outcome:
     lasting = [
         each for each in intake.read(prompt, session.embedder()).statements if each.asked or each.lasting
     ]
-    for statement in sorted(lasting, key=lambda each: not each.asked)[:_MOST_PER_PROMPT]:
+    asked, unasked = [each for each in lasting if each.asked], [each for each in lasting if not each.asked]
+    outcome.left_over = len(asked[_MOST_ASKED:])
+    for statement in asked[:_MOST_ASKED] + unasked[:_MOST_UNASKED]:
         own_words = from_user and not statement.quoted
         if holds_credential(statement.evidence) or holds_credential(statement.text):
             outcome.refused_credential |= statement.asked

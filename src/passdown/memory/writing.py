@@ -69,6 +69,10 @@ def store(
             row, created = _repeated(session, writer, held, given), False
         else:
             memory = replace(memory, scope=session.scope_for(writer, scope, personal=traits.personal))
+            rivals = writer.find("id", [each.id for each in verdict.clashes])
+            memory = replace(
+                memory, recorded_at=chains.time_after(*rivals)
+            )  # It is the newer, whatever the clock.
             row, created = _store_once(session, writer, memory, vector, given)
             if created and memory.status == "current":
                 mark(writer, row, verdict)

@@ -29,7 +29,14 @@ def create_app(core: Core, guard: Guard, traffic: Traffic) -> FastAPI:
             await mcp.close()
             core.close()
 
-    app = FastAPI(title="passdown", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="passdown",
+        version=__version__,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"auto_configure": False},
+    )
     app.include_router(routes.router)
     app.router.routes.insert(0, Route("/mcp", mcp))
     app.add_middleware(Gate, core=core, guard=guard, traffic=traffic)
