@@ -3,6 +3,8 @@
 import datetime
 import re
 
+import pytest
+
 import passdown.logs
 from tests.clients import Conversation
 from tests.console.visiting import clash, store
@@ -103,3 +105,13 @@ def test_the_overview_charts_every_memory_and_shows_a_broken_host(visitor, cli, 
     assert "Healthy" in visitor.page("/ui/overview/hosts")
     (home.parent / ".claude/settings.json").unlink()
     assert "钩子缺失" in visitor.page("/ui/overview/hosts", Accept_Language="zh")
+
+
+@pytest.mark.model
+def test_with_the_model_search_and_forgetting_go_by_meaning(visitor, cli):
+    puppy = cli.json("add", "My puppy is called Biscuit.")["memory"]
+    cli("add", "Releases go out on Tuesdays.")
+    assert listed(visitor.page("/ui/?q=dog"))[0] == puppy["id"]
+    preview = visitor.post("/ui/forget", topic="dog").text
+    assert "Biscuit" in preview.partition("Close in meaning")[2]
+    assert 'name="confirm"' not in preview
