@@ -14,7 +14,9 @@ def embedded_server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgres_server(tmp_path_factory, postgres):  # noqa: F811
-    with Server(tmp_path_factory.mktemp("server"), database=postgres.create_database()) as started:
+    with Server(
+        tmp_path_factory.mktemp("server"), "--rate-limit", 10**6, database=postgres.create_database()
+    ) as started:
         yield started
 
 

@@ -149,9 +149,10 @@ def certificate(tmp_path):
 
 def test_tls_serves_a_client_that_trusts_the_certificate_and_no_other(tmp_path, certificate, monkeypatch):
     chain, private = certificate
-    with Server(tmp_path, "--tls-cert", chain, "--tls-key", private) as server, passdown.connect(
-        f"https://localhost:{server.port}", api_key=server.client("acme").key
-    ) as memories:
+    with (
+        Server(tmp_path, "--tls-cert", chain, "--tls-key", private) as server,
+        passdown.connect(f"https://localhost:{server.port}", api_key=server.client("acme").key) as memories,
+    ):
         with pytest.raises(passdown.Error, match=r"certificate.*SSL_CERT_FILE"):
             memories.list()
         monkeypatch.setenv("SSL_CERT_FILE", str(chain))

@@ -49,7 +49,8 @@ def test_a_writer_cannot_erase_by_correcting_first_or_by_hiding(ana, bo):
     old = ana.add("Deploys happen on Tuesdays.")["id"]
     for hiding in ({"scope": "user"}, {"sensitive": True}):
         assert bo.send("PATCH", f"/v1/memories/{old}", hiding).status == 403
-    assert bo.add("Deploys happen on Tuesdays.", sensitive=True)
+    again = {"text": "Deploys happen on Tuesdays.", "scope": "project", "sensitive": True}
+    assert bo.send("POST", "/v1/memories", again).status == 403
     assert ana.search("deploys") == ["Deploys happen on Tuesdays."]
     new = bo.ok("PATCH", f"/v1/memories/{old}", {"text": "Deploys happen on Fridays."})["id"]
     assert bo.send("DELETE", f"/v1/memories/{new}").status == 403
