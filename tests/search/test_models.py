@@ -95,14 +95,15 @@ def test_a_damaged_copy_is_prepared_again(folder, damage):
     assert np.array_equal(Models(str(folder), "none").embedder(wait=True).encode(TEXTS), before)
 
 
-def test_a_failed_model_is_tried_again_later(folder):
+@pytest.mark.parametrize("seconds", [60, -3_600], ids=["later", "clock put back"])
+def test_a_failed_model_is_tried_again_later(folder, seconds):
     (folder / "config.json").rename(folder / "aside")
     (folder / "config.json").write_text("{")
     models = Models(str(folder), "none")
     assert models.embedder(wait=True) is None
     assert "config.json" in models.degraded
     (folder / "aside").replace(folder / "config.json")
-    with time_machine.travel(time.time() + 60):
+    with time_machine.travel(time.time() + seconds):
         assert models.embedder(wait=True)
     assert (models.state, models.degraded) == ("ready", None)
 

@@ -18,6 +18,7 @@ _PATIENCE = 10  # seconds for the hub's first answer
 def fetch(source: Source, *, progress: bool, afresh: bool = False) -> Path:
     """The folder that holds the model's files, in the hub client's own cache. `afresh` distrusts that cache."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS_WARNING", "1")  # Most Windows accounts may make none.
     import huggingface_hub as hub
     from huggingface_hub import errors
     from huggingface_hub.utils.tqdm import disable_progress_bars, enable_progress_bars

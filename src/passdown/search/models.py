@@ -94,7 +94,8 @@ class _Slot:
 
     def get(self, *, wait: bool) -> "Encoder | None":
         with self._lock:
-            if self.state == "absent" or (self.state == "failed" and time.time() >= self._retry_at):
+            resting = 0 < self._retry_at - time.time() <= _LAST_RETRY  # Longer, and the clock was put back.
+            if self.state == "absent" or (self.state == "failed" and not resting):
                 self.state = "loading"
                 self._loader = threading.Thread(target=self._load, name=f"passdown-{self._role}", daemon=True)
                 self._loader.start()

@@ -48,6 +48,9 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
     async def no_resources(context: Context, params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])
 
+    async def no_templates(context: Context, params: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
     async def no_prompts(context: Context, params: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[])
 
@@ -59,6 +62,7 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=no_resources,
+        on_list_resource_templates=no_templates,
         on_list_prompts=no_prompts,
     )
 
