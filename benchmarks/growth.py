@@ -2,7 +2,8 @@
 
 Run `python benchmarks/growth.py`. It uses keywords only: the model reads at most 512 tokens of a text, so
 it would only flatten the ratios. Times are the least CPU time of three runs, and memory is the peak that
-Python allocates. It exits 1 if ten times the input costs more than 15 times either.
+Python allocates. It exits 1 if ten times the input costs more than 15 times either, or if refusing ten
+times a limit takes longer than accepting the usual size.
 """
 
 import contextlib
@@ -18,8 +19,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from passdown import limits
 from passdown.client.project import find_project
 from passdown.embedded import open_engine
+from passdown.errors import TooLarge
 from passdown.memory import conversation, merging, recall, statements, writing
 from passdown.memory.session import Caller, Session
 from passdown.profile import Profile
@@ -72,15 +75,28 @@ class Case(NamedTuple):
     usual: int
     make: Callable[[int], Any]
     run: Callable[[Session, Any], object]
+    limit: int | None = None
 
 
 CASES = [
-    Case("fact, characters", 10_000, prose, writing.add),
+    Case("fact, characters", 10_000, prose, writing.add, limits.TEXT),
     Case("fact of one unbroken word", 10_000, lambda size: "长" * size, writing.add),
-    Case("query, characters", 1_000, prose, recall.search),
+    Case("query, characters", 1_000, prose, recall.search, limits.QUERY),
     Case("prompt, characters", 10_000, prose, conversation.prompt),
-    Case("messages in one memory_add", 10, request, lambda s, sent: statements.add_messages(s, sent, {})),
-    Case("rows in one import request", 100, rows, lambda s, sent: merging.ingest(s, sent, apply=True)),
+    Case(
+        "messages in one memory_add",
+        10,
+        request,
+        lambda s, sent: statements.add_messages(s, sent, {}),
+        limits.BATCH,
+    ),
+    Case(
+        "rows in one import request",
+        100,
+        rows,
+        lambda s, sent: merging.ingest(s, sent, apply=True),
+        limits.BATCH,
+    ),
     Case("JSON Lines file, records", 500, file_of(".jsonl", '{{"text": {}}}\n'), import_file),
     Case("Markdown file, items", 500, file_of(".md", "- {}\n"), import_file),
 ]
@@ -107,6 +123,16 @@ def cost(case: Case, size: int, *, traced: bool = False) -> float:
     return peak / 1_000 if traced else seconds * 1_000
 
 
+def refusal_share(case: Case, limit: int) -> float:
+    """The time to refuse ten times the limit, over the time to accept the usual size."""
+
+    def refuse(session: Session, given: Any) -> None:
+        with contextlib.suppress(TooLarge):
+            case.run(session, given)
+
+    return cost(case._replace(run=refuse), 10 * limit) / cost(case, case.usual)
+
+
 def main() -> int:
     os.environ["PASSDOWN_EMBEDDER"] = "none"
     worst = 0.0
@@ -122,7 +148,9 @@ def main() -> int:
             line += f"{small:>9,.1f}{large:>11,.1f}{large / small:>7.1f}"
             worst = max(worst, large / small)
         print(line, flush=True)
-    return int(worst > LIMIT)
+    share = max(refusal_share(case, case.limit) for case in CASES if case.limit)
+    print(f"Refusing ten times a limit takes at most {share:.1%} of the time to accept the usual size.")
+    return int(worst > LIMIT or share > 1)
 
 
 if __name__ == "__main__":

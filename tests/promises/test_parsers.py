@@ -15,9 +15,6 @@ EDITS = st.lists(st.tuples(st.integers(0, 5_000), st.integers(0, 6), NOISE), max
 OFFSETS = st.integers(-14 * 60, 14 * 60).map(lambda minutes: timezone(timedelta(minutes=minutes)))
 FIRST, LAST = datetime.fromisoformat("1971-01-01"), datetime.fromisoformat("2999-01-01")
 
-# Inputs on which a parser once failed.
-FOUND = []
-
 
 @pytest.mark.parametrize("name", PARSERS)
 def test_the_samples_are_accepted(name):
@@ -34,11 +31,6 @@ def test_an_edited_sample_is_read_or_refused(name, data, edits):
     for at, cut, noise in edits:
         at %= len(text) + 1
         text = text[:at] + noise + text[at + cut :]
-    PARSERS[name].holds_on(text)
-
-
-@pytest.mark.parametrize(("name", "text"), FOUND, ids=[f"{name}-{n}" for n, (name, _) in enumerate(FOUND)])
-def test_what_the_fuzzer_found_is_read_or_refused(name, text):
     PARSERS[name].holds_on(text)
 
 

@@ -29,6 +29,7 @@ def texts(hits):
     return [hit.memory.text for hit in hits]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bring_in", [open_store, open_export, open_backup])
 @pytest.mark.parametrize("release", WRITTEN, ids=lambda folder: folder.name)
 def test_it_opens_whole(release, bring_in, home, cli, tmp_path):

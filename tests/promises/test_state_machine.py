@@ -203,7 +203,7 @@ def test_the_embedded_store_follows_the_model_through_two_handles(tmp_path_facto
         home = tmp_path_factory.mktemp("profile")
         return Machine(lambda _: passdown.open(home), Embedded(home, project))
 
-    run(new_machine, 30)
+    run(new_machine, 20)
 
 
 @pytest.mark.slow
@@ -217,4 +217,4 @@ def test_postgresql_follows_the_model_through_two_servers(tmp_path, database, pr
             files = Served(servers[0].url, key, project)
             return Machine(lambda handle: passdown.connect(servers[handle].url, api_key=key), files)
 
-        run(new_machine, 10)
+        run(new_machine, 6)

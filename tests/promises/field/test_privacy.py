@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 import passdown
 from tests.pages import decrypted
+
+pytestmark = pytest.mark.slow
 
 
 def everything_kept(home, cli):

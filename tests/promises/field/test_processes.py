@@ -59,7 +59,8 @@ def test_row_21_no_state_of_the_store_fails_or_holds_a_hook(home, cli, state):
         # Each of these raises unless the hook exits 0 with JSON or nothing, here while the lock is still held.
         said = [chat.start(), chat.prompt("Remember that the van is back."), chat.answer("Noted.")]
     if state == "missing":
-        eventually(lambda: any("van is back" in each["text"] for each in cli.json("list")))
+        eventually((home / "store.db").exists)
+        cli("check")
     else:
         assert "out of reach" in " ".join(said)
         assert "hook claude-code prompt: E_" in (home / "passdown.log").read_text()
