@@ -1,17 +1,17 @@
 """What the prompt hook injects and what an add flags: `python -m benchmarks.judgement --data DIR`.
 
-Everything runs on a real store in a temporary profile, with the settings that a user would have. The hook's
-event is handed to the core in this process, so that no deadline on a busy machine can change a figure.
+Each set of cases gets a temporary profile with default settings, and is put to its service over HTTP. The
+tests put the same cases to the core in their own process, which is quicker.
 """
 
 import argparse
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -19,10 +19,14 @@ from uuid import uuid4
 
 from benchmarks import cases
 from benchmarks.cases import Pair, Store
+from benchmarks.product import Passdown
+from passdown.client.connection import Connection
+from passdown.client.remote import RemoteMemories
 from passdown.embedded import open_engine
 from passdown.memory import conversation, forgetting, merging, writing
 from passdown.memory.session import Caller, Session
 from passdown.profile import Profile
+from passdown.record import Added
 from passdown.search.models import Models
 
 _INJECTED = re.compile(r"^Facts that bear on this prompt:\n((?:- .*\n)+)", re.MULTILINE)
@@ -43,13 +47,45 @@ class Flagging(NamedTuple):
     recall: float
 
 
-def injection(*stores: Store) -> Injection:
+class Door(NamedTuple):
+    """A way to a store."""
+
+    injected: Callable[[str], list[str]]
+    add: Callable[[str], Added]
+    delete: Callable[[str], object]
+
+
+Opener = Callable[[Sequence[str]], AbstractContextManager[Door]]  # given the facts to hold
+
+
+@contextmanager
+def served(facts: Sequence[str]) -> Iterator[Door]:
+    with tempfile.TemporaryDirectory() as folder:
+        ours = Passdown(Path(folder))
+        with ours.running(), Connection(Profile(ours.home), None, "benchmark") as connection:
+
+            def hook(prompt: str) -> list[str]:
+                event = {"event": "prompt", "conversation": uuid4().hex, "text": prompt}
+                return _facts(connection.call("POST", "/v1/hooks", event)["text"])
+
+            ours.run("import", ours.write_import(facts), "--apply", "--json")
+            memories = RemoteMemories(connection)
+            yield Door(hook, memories.add, memories.delete)
+
+
+@contextmanager
+def in_process(facts: Sequence[str]) -> Iterator[Door]:
+    with holding(facts) as session:
+        yield Door(*(partial(verb, session) for verb in (injected, writing.add, forgetting.delete)))
+
+
+def injection(*stores: Store, opened: Opener = in_process) -> Injection:
     """Put every prompt to the prompt hook, each in a new conversation."""
     delivered, quiet = [], []
     for store in stores:
-        with holding(store.facts) as session:
+        with opened(store.facts) as door:
             for prompt, needs in store.prompts.items():
-                given = injected(session, prompt)
+                given = door.injected(prompt)
                 if needs:
                     delivered.append(len(needs.intersection(given)) / len(needs))
                 else:
@@ -57,20 +93,20 @@ def injection(*stores: Store) -> Injection:
     return Injection(100 * mean(delivered), 100 * mean(quiet))
 
 
-def flagging(*sets: Sequence[Pair]) -> Flagging:
+def flagging(*sets: Sequence[Pair], opened: Opener = in_process) -> Flagging:
     """With all of a set's first facts stored, add each second one, see what is flagged, and delete it again."""
     counts: Counter[str] = Counter()
     for pairs in sets:
-        with holding([pair.stored for pair in pairs]) as session:
+        with opened([pair.stored for pair in pairs]) as door:
             for relation, stored, new in pairs:
-                added = writing.add(session, new)
+                added = door.add(new)
                 listed = {each.id: each.text for each in added.may_replace}
                 marked = [listed.get(each) for each in added.memory.conflicts_with]
                 counts.update(marked=len(marked), rightly=relation != "compatible" and stored in marked)
                 if relation == "conflict":
                     counts.update(conflicts=1, listed=stored in listed.values(), found=stored in marked)
                 if added.created:
-                    forgetting.delete(session, added.memory.id)
+                    door.delete(added.memory.id)
     return Flagging(
         100 * counts["listed"] / counts["conflicts"],
         100 * counts["rightly"] / max(counts["marked"], 1),
@@ -94,7 +130,11 @@ def holding(facts: Sequence[str], models: Models | None = None) -> Iterator[Sess
 def injected(session: Session, prompt: str) -> list[str]:
     """The facts that the hook gives for this prompt, apart from the context that opens any conversation."""
     caller = replace(session.caller, conversation=uuid4().hex)
-    section = _INJECTED.search(conversation.prompt(Session(session.engine, caller), prompt))
+    return _facts(conversation.prompt(Session(session.engine, caller), prompt))
+
+
+def _facts(block: str) -> list[str]:
+    section = _INJECTED.search(block)
     return re.findall(r'^- \[.*?\] "(.*)"$', section[1], re.MULTILINE) if section else []
 
 
@@ -106,15 +146,11 @@ def _models(embedder: str) -> Models:
 def measure(data: Path) -> Iterator[tuple[str, Injection | Flagging]]:
     """Every figure, with the name of its cases."""
     held_out = cases.store("held-out")
-    yield "judgement/work (tuned on)", injection(cases.given_store(data))
-    yield "own stores (tuned on)", injection(*map(cases.store, cases.TUNING_STORES))
-    yield "held-out store", injection(held_out)
-    yield "held-out store, samples of 5 facts", injection(*cases.small_stores(held_out, 5, 20))
-    yield "judgement/pairs (tuned on)", flagging(cases.given_pairs(data))
-    yield "own pairs (tuned on)", flagging(*map(cases.pairs, cases.TUNING_PAIRS))
-    yield "held-out pairs", flagging(cases.pairs("held-out"))
-    yield "held-out pairs, each alone", flagging(*([pair] for pair in cases.pairs("held-out")))
-    yield "held-out store, padded to 5,000", injection(cases.crowded(held_out, 5_000))
+    yield "judgement/work (tuned on)", injection(cases.given_store(data), opened=served)
+    yield "held-out store", injection(held_out, opened=served)
+    yield "judgement/pairs (tuned on)", flagging(cases.given_pairs(data), opened=served)
+    yield "held-out pairs", flagging(cases.pairs("held-out"), opened=served)
+    yield "held-out store, padded to 5,000", injection(cases.crowded(held_out, 5_000), opened=served)
 
 
 def main() -> None:

@@ -31,6 +31,7 @@ class Rival:
             "LANG": "C.UTF-8",
             "HF_HUB_OFFLINE": "1",
             "DO_NOT_TRACK": "1",
+            "ORT_DISABLE_TELEMETRY": "1",
         }
 
     def _command(self) -> list[str | Path]:
@@ -146,12 +147,12 @@ def store(kind: type[Rival], cache: Path, name: str, texts: Sequence[str]) -> Pa
     )
 
 
-def recall(kind: type[Rival], cache: Path, corpora: Sequence[Corpus], *, dated: bool) -> float:
+def recall(kind: type[Rival], cache: Path, corpora: Sequence[Corpus]) -> float:
     """Recall@10 in percent at the best setting. Neither ranks by a field, so speaker and date go in the text."""
     shares = []
     for name, records, questions in corpora:
-        texts = [_written_out(record, dated) for record in records]
-        rival = kind(cache, store(kind, cache, f"{name}-dated" if dated else name, texts))
+        texts = [_written_out(record) for record in records]
+        rival = kind(cache, store(kind, cache, f"{name}-dated", texts))
         with rival.serve() as server:
             for query, evidence in questions:
                 found = {records[int(place)]["evidence"] for place in rival.search(server, query, best=True)}
@@ -159,9 +160,9 @@ def recall(kind: type[Rival], cache: Path, corpora: Sequence[Corpus], *, dated: 
     return 100 * mean(shares)
 
 
-def _written_out(record: dict[str, Any], dated: bool) -> str:
+def _written_out(record: dict[str, Any]) -> str:
     text = f"{record['speaker']}: {record['text']}" if record.get("speaker") else record["text"]
-    if not (dated and record.get("observed_at")):
+    if not record.get("observed_at"):
         return text
     day = datetime.fromisoformat(record["observed_at"])
     is_chinese = any("一" <= character <= "鿿" for character in text)
