@@ -1,6 +1,11 @@
-"""Races that a long run of kills meets only now and then, each brought about on purpose."""
+"""Races that kills and restarts meet only now and then, each brought about on purpose."""
 
+import json
+import os
+import socket
 from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 import passdown
 from passdown.client.local import LocalService, read_address
@@ -23,3 +28,22 @@ def test_a_client_never_takes_the_last_services_token_to_the_next(home, cli):
     cli("stop")
     cli("status")
     assert LocalService(Profile(home)).dial(read_too_early) is None
+
+
+def test_a_port_announced_before_a_reboot_is_not_dialled(home, cli):
+    with socket.create_server(("127.0.0.1", 0)) as other_program:
+        address = {
+            "pid": 0,
+            "version": passdown.__version__,
+            "token": "t",
+            "port": other_program.getsockname()[1],
+        }
+        home.mkdir(mode=0o700)
+        (home / "service.json").write_text(json.dumps(address))
+        os.utime(home / "service.json", (1, 1))
+
+        assert cli.json("list") == []
+
+        other_program.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            other_program.accept()

@@ -16,6 +16,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from passdown.record import Json
 
+_STALE = 5.0  # seconds without a heartbeat
+
 
 def read_address(profile: Profile) -> Json:
     """What the service announced: its `pid`, `version`, `settings`, `token`, and `socket` or `port`."""
@@ -56,9 +58,12 @@ class LocalService:
 
     def dial(self, address: Json) -> Wire | None:
         """A connection to the service at this address, or None if it no longer listens."""
-        if not address:
+        if not address or ("port" in address and not self._has_heartbeat()):
             return None
-        connected = socket.socket(socket.AF_UNIX if "socket" in address else socket.AF_INET)
+        family = socket.AF_INET
+        if sys.platform != "win32" and "socket" in address:
+            family = socket.AF_UNIX
+        connected = socket.socket(family)
         try:
             connected.settimeout(1)
             connected.connect(address.get("socket") or ("127.0.0.1", address["port"]))
@@ -70,6 +75,13 @@ class LocalService:
             return None
         self.headers["Authorization"] = f"Bearer {address['token']}"
         return Wire(connected, on_silence=self._launch)  # A new process replaces the old one if it is frozen.
+
+    def _has_heartbeat(self) -> bool:
+        """A port outlives its service, and any program may take it. A live service touches its address."""
+        try:
+            return abs(time.time() - self._profile.address.stat().st_mtime) < _STALE
+        except OSError:
+            return False
 
     def is_running(self) -> bool:
         if wire := self.dial(read_address(self._profile)):
@@ -113,7 +125,7 @@ class LocalService:
             stderr=subprocess.PIPE if deadline else subprocess.DEVNULL,
             cwd=self._profile.home.anchor,
             start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         if process.stderr:
             # It writes an empty line once it listens, or an error. On Windows the pipe may never close.

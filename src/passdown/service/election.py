@@ -101,6 +101,6 @@ def _socket_path(profile: Profile) -> Path:
     folder = Path("/tmp" if len(tempfile.gettempdir()) > 55 else tempfile.gettempdir(), name)
     folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()
-    if status.st_uid != os.getuid() or status.st_mode & 0o077:
+    if (sys.platform != "win32" and status.st_uid != os.getuid()) or status.st_mode & 0o077:
         raise Storage(f"{folder} is open to other users, so no socket goes there; remove it")
     return folder / "service.sock"

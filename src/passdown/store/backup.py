@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import hmac
 import json
-import os
 import secrets
 import shutil
 import tempfile
@@ -16,7 +15,7 @@ import apsw
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from passdown.errors import BadKey, Damaged, Invalid, NewerFormat
-from passdown.profile import Profile, open_private, sync_folder
+from passdown.profile import Profile, open_private, sync, sync_folder
 from passdown.record import Json
 from passdown.store import exclusive, keys, sqlite_file
 
@@ -51,7 +50,7 @@ def back_up(profile: Profile, file: Path, passphrase: str) -> int:
             source.seek(0)
             shutil.copyfileobj(source, target)
             target.flush()
-            os.fsync(target.fileno())
+            sync(target.fileno())
         draft.replace(file)
     sync_folder(file.parent)
     return count

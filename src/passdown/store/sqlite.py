@@ -63,7 +63,6 @@ class SqliteStore:
         found = sqlite_file.require_known_format(database)
         database.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
         database.pragma("secure_delete", 1)
-        database.pragma("fullfsync", 1)  # On macOS a plain fsync stops at the drive's cache.
         database.transaction_mode = "IMMEDIATE"
         if found < len(migrations.MIGRATIONS):
             self._migrate()

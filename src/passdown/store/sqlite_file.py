@@ -20,6 +20,7 @@ def connect(path: Path, key: bytes) -> apsw.Connection:
     database.pragma("cipher", "chacha20")
     database.pragma("key", f"x'{key.hex()}'")
     database.pragma("temp_store", "memory")  # Temporary files are not encrypted.
+    database.pragma("fullfsync", 1)  # On macOS a plain fsync stops at the drive's cache.
     return database
 
 
