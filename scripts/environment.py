@@ -22,25 +22,13 @@ def install(requirement: str) -> None:
     """Install the checkout with pinned dependencies, unless that has been done since the pins changed."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("passdown needs Python 3.11 or newer.")
-    wanted = requirement + "".join(
-        (ROOT / name).read_text("utf-8") for name in ("pyproject.toml", "constraints.txt")
-    )
+    wanted = requirement + "".join((ROOT / name).read_text("utf-8") for name in ("pyproject.toml", "constraints.txt"))
     stamp = VENV / "installed.txt"
     if stamp.exists() and stamp.read_text("utf-8") == wanted:
         return
     print(f"Installing passdown into {VENV} ...", flush=True)
     if not stamp.exists():
         venv.create(VENV, with_pip=True)
-    if run(
-        "python",
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--constraint",
-        "constraints.txt",
-        "--editable",
-        requirement,
-    ):
+    if run("python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", requirement):
         sys.exit("The installation failed; pip's reason is above.")
     stamp.write_text(wanted, "utf-8")

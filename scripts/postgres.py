@@ -30,9 +30,7 @@ def install_postgres() -> None:
         place = ["-p", str(TOOLS / "postgres")]
         steps = [[conda, "create", "-y", *place, "--override-channels", "-c", "conda-forge", "postgresql"]]
     else:
-        sys.exit(
-            "The tests need PostgreSQL's server programs; install them, or micromamba to fetch them with"
-        )
+        sys.exit("The tests need PostgreSQL's server programs; install them, or micromamba to fetch them with")
     for step in steps:
         if subprocess.run(step, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}).returncode:
             sys.exit("PostgreSQL could not be installed; see the message above")

@@ -80,10 +80,7 @@ def errors() -> Iterator[str]:
 
 
 def pages() -> dict[Path, str]:
-    return {
-        DOCS / f"{page.__name__}.md": "\n\n".join([NOTICE, *page()]) + "\n"
-        for page in (commands, tools, errors)
-    }
+    return {DOCS / f"{page.__name__}.md": "\n\n".join([NOTICE, *page()]) + "\n" for page in (commands, tools, errors)}
 
 
 if __name__ == "__main__":

@@ -29,11 +29,7 @@ class Mcp:
 
     def __init__(self, client="claude-code", *, cwd=None, env=None):
         self.process = subprocess.Popen(
-            [PROGRAM, "mcp"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=cwd,
-            env=os.environ | (env or {}),
+            [PROGRAM, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=cwd, env=os.environ | (env or {})
         )
         self.sent = 0
         hello = {"protocolVersion": "2025-11-25", "capabilities": {}}

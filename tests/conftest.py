@@ -15,9 +15,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # Read before any test moves HOME: models are downloaded once, and shared.
-MODEL_CACHE = {
-    "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
-}
+MODEL_CACHE = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))}
 PROGRAM = str(Path(sys.executable).with_name("passdown"))
 
 

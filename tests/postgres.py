@@ -48,10 +48,7 @@ class Postgres:
                 shutil.chown(path, "nobody")
         options = ["-U", "postgres", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-sync"]
         subprocess.run(
-            [self._programs / "initdb", "-D", self.data, *options],
-            check=True,
-            stdout=subprocess.DEVNULL,
-            **self._as,
+            [self._programs / "initdb", "-D", self.data, *options], check=True, stdout=subprocess.DEVNULL, **self._as
         )
         self.start()
 

@@ -34,9 +34,7 @@ def test_the_readmes_session_prints_what_it_shows(cli, name):
     for command, shown in re.findall(r"^\$ passdown (.*)\n((?:[^$].*\n)*)", session, re.MULTILINE):
         printed = cli(*(ids.get(word, word) for word in shlex.split(command))).stdout
         ids |= zip(*(re.findall(r"\bm[0-9a-z]{12}\b", text) for text in (shown, printed)), strict=True)
-        shown, printed = (
-            re.sub(r"\bm[0-9a-z]{12}\b|\d{4}-[\d: -]+", "", text).split() for text in (shown, printed)
-        )
+        shown, printed = (re.sub(r"\bm[0-9a-z]{12}\b|\d{4}-[\d: -]+", "", text).split() for text in (shown, printed))
         assert printed == shown
     assert ids
 
@@ -51,6 +49,4 @@ def test_links_lead_somewhere(page):
 def test_both_readmes_list_every_page():
     for readme in REPOSITORY.glob("README*.md"):
         text = readme.read_text("utf-8")
-        assert not [
-            page.name for page in (REPOSITORY / "docs").glob("*.md") if f"docs/{page.name}" not in text
-        ]
+        assert not [page.name for page in (REPOSITORY / "docs").glob("*.md") if f"docs/{page.name}" not in text]

@@ -36,21 +36,10 @@ def git_url(folder):
 def test_an_installed_copy_runs_the_handoff(source, tmp_path):
     venv.create(tmp_path / "venv")
     places = {
-        name: Path(sysconfig.get_path(name, "venv", {"base": tmp_path / "venv"}))
-        for name in ("scripts", "purelib")
+        name: Path(sysconfig.get_path(name, "venv", {"base": tmp_path / "venv"})) for name in ("scripts", "purelib")
     }
     python = places["scripts"] / Path(sys.executable).name
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        python,
-        "install",
-        "--no-deps",
-        source(tmp_path),
-        env=INSTALLER,
-    )
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", source(tmp_path), env=INSTALLER)
     # The dependencies are borrowed. The checkout is not, since a folder named here has no .pth files read.
     (places["purelib"] / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
 

@@ -8,6 +8,7 @@ QUERY = 10_000  # characters in a query or a topic
 TOP_K = 1_000  # results of one search
 BATCH = 1_000  # messages or records in one request
 BODY = 4 * 1024 * 1024  # bytes in one request
+DOCUMENT = 256 * 1024 * 1024  # bytes in a file that is read whole: a log, its evidence, or a root's text
 NESTING = 64  # levels of JSON or YAML in an imported file
 
 

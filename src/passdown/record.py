@@ -69,9 +69,7 @@ FIELDS = tuple(field.name for field in fields(Memory))
 
 def owner(memory: Memory) -> str:
     """The one user of a team who may see this record, or "" if the whole team may."""
-    private = (
-        memory.scope == USER or memory.sensitive or memory.status == "candidate" or memory.kind == "excerpt"
-    )
+    private = memory.scope == USER or memory.sensitive or memory.status == "candidate" or memory.kind == "excerpt"
     return (memory.author or "") if private else ""
 
 
@@ -88,11 +86,7 @@ class Added:
     may_replace: list[Memory]
 
     def to_json(self) -> Json:
-        return {
-            "memory": self.memory.to_json(),
-            "created": self.created,
-            "may_replace": as_json(self.may_replace),
-        }
+        return {"memory": self.memory.to_json(), "created": self.created, "may_replace": as_json(self.may_replace)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,10 +80,7 @@ def test_an_open_console_outlives_the_idle_limit(link, monkeypatch):
 def test_no_open_serves_until_it_is_ended(cli, ending):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert (
-            f"E_CONFIG: cannot listen on port {port}"
-            in cli("ui", "--no-open", "--port", port, status=1).stderr
-        )
+        assert f"E_CONFIG: cannot listen on port {port}" in cli("ui", "--no-open", "--port", port, status=1).stderr
     command = [PROGRAM, "ui", "--no-open", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as serving:
         try:
@@ -99,9 +96,5 @@ def test_no_open_serves_until_it_is_ended(cli, ending):
 
 def test_the_service_starts_without_the_pages():
     program = "import json, sys, passdown.service.console.ports; print(json.dumps([*sys.modules]))"
-    loaded = json.loads(
-        subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
-    )
-    assert [name for name in loaded if ".console." in name and "passdown" in name] == [
-        "passdown.service.console.ports"
-    ]
+    loaded = json.loads(subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout)
+    assert [name for name in loaded if ".console." in name and "passdown" in name] == ["passdown.service.console.ports"]

@@ -191,15 +191,7 @@ def fill_every_page(memories, project):
     entry = f"### [chat] 2026-04-15 — {HOSTILE}\n- content: {HOSTILE}\n- evidence: chat.md L1\n\n"
     write(project / "people/alice/log.md", f"{entry}### [scout] 2026-04-16 — {HOSTILE}\n")
     passdown.logs.init(project)
-    pages = [
-        "",
-        "add",
-        f"memories/{demo.id}",
-        "memories/a1",
-        "inbox",
-        "conversations",
-        "conversations?id=one",
-    ]
+    pages = ["", "add", f"memories/{demo.id}", "memories/a1", "inbox", "conversations", "conversations?id=one"]
     return [f"/ui/{path}" for path in (*pages, "logs", "overview", "forget")]
 
 

@@ -14,18 +14,13 @@ def test_every_kind_is_listed_with_its_choices_and_settled_without_a_prompt(cli,
     assert [item["kind"] for item in (roots, pair, candidate)] == ["roots", "conflict", "candidate"]
     assert "+Glaze it." in roots["conflict"]["diff"]
     shown = cli("inbox").stdout
-    assert all(
-        f"settle {each['id']} {'|'.join(each['choices'])}" in shown for each in (roots, pair, candidate)
-    )
+    assert all(f"settle {each['id']} {'|'.join(each['choices'])}" in shown for each in (roots, pair, candidate))
     assert ("+Glaze it." in shown, "\x1b" in shown, "insulin" in shown) == (True, False, False)
 
     assert "newer, older, both" in cli("inbox", "settle", pair["id"], "ours", status=1).stderr
     assert "ours, theirs, both" in cli("inbox", "settle", roots["id"], "newer", status=1).stderr
     assert [each["id"] for each in cli.json("inbox", "settle", pair["id"], "older")["memories"]] == ["a1"]
-    assert [(each.id, each.status) for each in memories.history("a1")] == [
-        ("a2", "superseded"),
-        ("a1", "current"),
-    ]
+    assert [(each.id, each.status) for each in memories.history("a1")] == [("a2", "superseded"), ("a1", "current")]
     assert cli.json("inbox", "settle", pair["id"], "older", status=1)["error"]["code"] == "E_NOT_FOUND"
     assert "Preserved:" in cli("inbox", "settle", roots["id"], "theirs").stdout
     cli("inbox", "settle", "c1", "reject")
@@ -49,10 +44,7 @@ def test_one_verdict_settles_every_candidate_from_a_source(cli, visitor, memorie
     assert "settle source:mem0 accept|reject" in cli("inbox").stdout
     assert len(cli.json("inbox", "settle", "source:notes.md", "accept")["memories"]) == 5
     assert 'value="source:mem0"' in visitor.page("/ui/inbox")
-    assert [visitor.post("/ui/inbox", item="source:mem0", choice="reject").status for _ in range(2)] == [
-        303,
-        404,
-    ]
+    assert [visitor.post("/ui/inbox", item="source:mem0", choice="reject").status for _ in range(2)] == [303, 404]
     left = {(each.source, each.status) for each in memories.list(all=True)}
     assert left == {("notes.md", "current"), ("codex", "candidate")}
 
@@ -68,13 +60,8 @@ def test_a_damaged_registry_hides_nothing_else(cli, visitor, roots_conflict):
 
 def test_the_page_turns_through_all_items_and_counts_them(visitor, roots_conflict, cli):
     roots_conflict("Fire it.", "Glaze it.")
-    store(
-        *clash("Port 8080.", "Port 9090."),
-        *({"text": f"Note {n}.", "status": "candidate"} for n in range(23)),
-    )
+    store(*clash("Port 8080.", "Port 9090."), *({"text": f"Note {n}.", "status": "candidate"} for n in range(23)))
     store({"text": "An expired fact is no candidate.", "expires_at": "2020-01-01"})
     pages = visitor.page("/ui/inbox") + visitor.page("/ui/inbox?page=2")
-    assert re.findall(r'name="item" value="(?!source:)(.+?)"', pages) == [
-        item["id"] for item in cli.json("inbox")
-    ]
+    assert re.findall(r'name="item" value="(?!source:)(.+?)"', pages) == [item["id"] for item in cli.json("inbox")]
     assert visitor.page("/ui/inbox/count") == "25"

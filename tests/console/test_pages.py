@@ -34,11 +34,7 @@ def test_filters_apply_before_the_page_is_cut(visitor, memories, tmp_path):
         first, second = (visitor.page(f"/ui/?q={query}&page={n}") for n in (1, 2))
         assert (len(listed(first)), len({*listed(first), *listed(second)})) == (50, 62)
         assert ('rel="next"' in first, 'rel="next"' in second) == (True, False)
-    for bad, cause in (
-        ("page=0", "whole number"),
-        ("since=soon", "not a time"),
-        ("kind=x", "must be one of"),
-    ):
+    for bad, cause in (("page=0", "whole number"), ("since=soon", "not a time"), ("kind=x", "must be one of")):
         reply = visitor.send("GET", f"/ui/?{bad}")
         assert (reply.status, cause in reply.text) == (400, True)
 
@@ -48,9 +44,7 @@ def test_no_page_holds_a_sensitive_word_until_it_is_asked_for(visitor, memories)
     Conversation("one").start()
     hidden = memories.update(told.id, "Zebra dose two.", reason="Zebra reason", sensitive=True)
     secret = {"sensitive": True, "evidence": "Zebra evidence", "speaker": "Zebra"}
-    store(
-        *clash("Zebra dose 1.", "Zebra dose 2.", **secret), {"text": "Zebra.", "status": "candidate"} | secret
-    )
+    store(*clash("Zebra dose 1.", "Zebra dose 2.", **secret), {"text": "Zebra.", "status": "candidate"} | secret)
     paths = ["", "?q=dose", "inbox", "conversations?id=one", "memories/a1", f"memories/{hidden.id}"]
     pages = [visitor.page(f"/ui/{path}") for path in paths] + [visitor.post("/ui/forget", topic="dose").text]
     assert [("Zebra" in page, "Click to show" in page) for page in pages] == [(False, True)] * len(pages)

@@ -15,12 +15,8 @@ CHINESE = tomllib.loads((CONSOLE / "zh.toml").read_text("utf-8"))
 
 
 def test_the_chinese_catalogue_has_exactly_the_pages_phrases():
-    sources = "".join(
-        path.read_text("utf-8") for kind in ("py", "html") for path in CONSOLE.rglob(f"*.{kind}")
-    )
-    assert {found[2] for found in re.finditer(r"""\b(?:_|say)\((["'])(.+?)\1""", sources)} == set(
-        CHINESE["words"]
-    )
+    sources = "".join(path.read_text("utf-8") for kind in ("py", "html") for path in CONSOLE.rglob(f"*.{kind}"))
+    assert {found[2] for found in re.finditer(r"""\b(?:_|say)\((["'])(.+?)\1""", sources)} == set(CHINESE["words"])
     for english, chinese in CHINESE["words"].items():
         assert set(re.findall(r"\{(\w+)", english)) == set(re.findall(r"\{(\w+)", chinese)), english
 
@@ -36,9 +32,7 @@ def test_every_retold_message_is_still_one_that_passdown_writes(code):
 
 
 def test_a_refusal_without_a_chinese_sentence_keeps_its_cause():
-    told = language.chosen(None, "fr, zh-TW;q=0.8").explain(
-        passdown.errors.Storage("the disk is full; free some")
-    )
+    told = language.chosen(None, "fr, zh-TW;q=0.8").explain(passdown.errors.Storage("the disk is full; free some"))
     assert told == "读写失败，请检查磁盘空间和权限。The disk is full; free some."
 
 

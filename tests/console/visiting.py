@@ -60,8 +60,6 @@ def store(*rows, folder=None):
 def clash(older, newer, name="a", **fields):
     """Rows for two facts that an import reports as a conflict. Their ids are `name` with 1 and 2."""
     return [
-        {"id": f"{name}1", "text": older, "recorded_at": "2026-01-01", "conflicts_with": [f"{name}2"]}
-        | fields,
-        {"id": f"{name}2", "text": newer, "recorded_at": "2026-01-02", "conflicts_with": [f"{name}1"]}
-        | fields,
+        {"id": f"{name}1", "text": older, "recorded_at": "2026-01-01", "conflicts_with": [f"{name}2"]} | fields,
+        {"id": f"{name}2", "text": newer, "recorded_at": "2026-01-02", "conflicts_with": [f"{name}1"]} | fields,
     ]

@@ -137,9 +137,7 @@ def test_search_filters_before_the_limit(memories):
     wanted = memories.add("We aim to launch by spring", source="codex", category="goal").memory
 
     for restriction in ({"source": "codex"}, {"categories": "Goal, profile"}, {"since": wanted.recorded_at}):
-        assert [hit.memory.id for hit in memories.search("launch note", top_k=1, **restriction)] == [
-            wanted.id
-        ]
+        assert [hit.memory.id for hit in memories.search("launch note", top_k=1, **restriction)] == [wanted.id]
     assert not memories.search("launch", until="2001-01-01")
     assert not memories.search("launch", kinds=["excerpt"])
 

@@ -89,10 +89,7 @@ def test_a_repository_moved_to_another_disk_is_recognised(tmp_path):
 
 
 def test_gaining_a_remote_joins_the_other_clone_and_loses_nothing(tmp_path):
-    first, second = (
-        repository(tmp_path / "a/api"),
-        repository(tmp_path / "b/api", "git@example.com:acme/api.git"),
-    )
+    first, second = (repository(tmp_path / "a/api"), repository(tmp_path / "b/api", "git@example.com:acme/api.git"))
     tell(first)
     tell(second, "Releases are cut on Mondays.")
     git(first, "remote", "add", "origin", "https://someone@example.com/Acme/api")

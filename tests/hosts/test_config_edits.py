@@ -20,9 +20,7 @@ OURS = {"command": 'C:\\王 "x"\\passdown', "args": ["mcp"]}
 names = st.sampled_from(["a", "b.c", "主题", "//", "x y", "=", "[t]", "#"])
 scalars = st.booleans() | st.integers(-9, 9) | st.text('a,"\\{}[]/*#=\n 中', max_size=6)
 values = st.recursive(
-    scalars,
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(names, inner, max_size=2),
-    max_leaves=4,
+    scalars, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(names, inner, max_size=2), max_leaves=4
 )
 tables = st.dictionaries(names, values, min_size=1, max_size=3)
 shared = {"servers": tables, "hooks": st.lists(tables, min_size=1, max_size=2)}
@@ -80,9 +78,7 @@ def test_comments_and_trailing_commas_anywhere_in_json_survive(data, random, new
 def test_commented_toml_comes_back_byte_for_byte(data, random, newline):
     lines = tomlkit.dumps(data).splitlines()
     remarks = ["{}", "{} # note", "# note\n{}", "\n{}"]
-    text = "".join(
-        random.choice(remarks if line[:1] != " " else ["{}"]).format(line) + "\n" for line in lines
-    )
+    text = "".join(random.choice(remarks if line[:1] != " " else ["{}"]).format(line) + "\n" for line in lines)
     text = text.replace("\n", newline)
     document = TomlDocument(PATH, text)
     assert add_and_remove(document, tomllib.loads(text)).count("note") == text.count("note")
@@ -104,9 +100,7 @@ def test_toml_in_its_rarer_spellings_is_edited_too(text):
 
 
 def test_a_comment_written_below_our_toml_table_outlives_it():
-    document = TomlDocument(
-        PATH, '[servers.passdown]\ncommand = "x"\n\n# About my theme.\n[ui]\ndark = true\n'
-    )
+    document = TomlDocument(PATH, '[servers.passdown]\ncommand = "x"\n\n# About my theme.\n[ui]\ndark = true\n')
     document.delete(("servers", "passdown"))
     assert document.text == "\n# About my theme.\n[ui]\ndark = true\n"
 

@@ -97,9 +97,7 @@ def test_bad_input_exits_0_and_is_logged_without_its_text(cli, home, given):
     assert "my plan" not in log
 
 
-@pytest.mark.parametrize(
-    ("sent", "expected"), [("", ""), (event("SessionStart"), FACT)], ids=["nothing", "event"]
-)
+@pytest.mark.parametrize(("sent", "expected"), [("", ""), (event("SessionStart"), FACT)], ids=["nothing", "event"])
 def test_an_input_that_never_closes_does_not_hold_it(cli, sent, expected):
     cli("add", FACT)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -128,9 +126,7 @@ def test_the_first_hook_starts_the_service_and_still_brings_the_context(cli, hoo
         return hook("SessionStart")
 
     cli("add", FACT)
-    assert any(
-        FACT in from_cold() for _ in range(10)
-    )  # On a crowded machine one start may miss the deadline.
+    assert any(FACT in from_cold() for _ in range(10))  # On a crowded machine one start may miss the deadline.
 
 
 def test_a_request_to_remember_lands_even_if_the_service_starts_too_late(cli, hook, home):
@@ -163,9 +159,7 @@ def test_it_imports_only_a_little_of_the_standard_library(cli):
         "import sys; before = set(sys.modules); from passdown.client import hook; hook.main(['codex']);"
         "print(*set(sys.modules) - before, file=sys.stderr)"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", program], input=event("SessionStart"), capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-c", program], input=event("SessionStart"), capture_output=True, text=True)
     assert FACT in done.stdout
     packages = {name.partition(".")[0] for name in done.stderr.split()}
     assert packages - sys.stdlib_module_names == {"passdown"}

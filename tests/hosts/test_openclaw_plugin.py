@@ -24,10 +24,7 @@ def test_only_the_owners_private_conversations_reach_the_memory(cli, user):
     cli("setup", "openclaw", "--yes")
     config = {"commands": {"ownerAllowFrom": ["telegram:1", "*"]}}
     owner = {"sessionKey": "agent:main:main", "channel": "telegram", "senderId": "1", "trigger": "user"}
-    private = {
-        "the terminal": [{"sessionKey": "agent:main:main"}, {}],
-        "the owner's direct chat": [owner, config],
-    }
+    private = {"the terminal": [{"sessionKey": "agent:main:main"}, {}], "the owner's direct chat": [owner, config]}
     others = {
         "a stranger's direct chat": [owner | {"senderId": "2"}, config],
         "the same id on another channel": [owner | {"channel": "discord"}, config],

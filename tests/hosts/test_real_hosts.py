@@ -21,9 +21,7 @@ def passdown(stage, *arguments):
 def test_a_deadline_corrected_in_claude_code_reaches_codex_in_its_current_form(wired, stage):
     claude, codex = wired("claude-code"), wired("codex")
     [added] = claude.call("memory_add", {"messages": [{"role": "user", "content": OLD}]})["added"]
-    corrected = claude.call(
-        "memory_update", {"memory_id": added["memory_id"], "text": NEW, "reason": "moved"}
-    )
+    corrected = claude.call("memory_update", {"memory_id": added["memory_id"], "text": NEW, "reason": "moved"})
     assert corrected["source"] == "claude-code"
 
     found = codex.call("memory_search", {"query": "When is the grant report due?"})["results"]
@@ -42,9 +40,7 @@ def test_a_host_is_told_the_current_fact_and_the_skill_and_is_heard(wired, stage
     assert NEW in first
     assert "30 October" not in first
     assert "passdown/SKILL.md" in first or "shared by all of their AI agents" in first
-    heard = [
-        (each["kind"], each["text"]) for each in passdown(stage, "list", "--all") if each["source"] == name
-    ]
+    heard = [(each["kind"], each["text"]) for each in passdown(stage, "list", "--all") if each["source"] == name]
     assert ("excerpt", "I have noted the room.") in heard
     assert ["room 12" in text for kind, text in heard if kind == "fact"] == [True]
 

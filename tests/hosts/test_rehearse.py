@@ -49,17 +49,11 @@ def test_with_no_options_it_tells_the_story_whatever_the_user_has_set(cli, proje
 
 
 def test_the_receipt_is_safe_to_publish_and_any_change_to_its_folder_is_found(cli, tmp_path):
-    texts = {
-        "original": "周会在<b>周四</b>。",
-        "corrected": "周会改到周五 & <script>。",
-        "query": "周会哪天？",
-    }
+    texts = {"original": "周会在<b>周四</b>。", "corrected": "周会改到周五 & <script>。", "query": "周会哪天？"}
     printed = cli.json("rehearse", "--out", "proof", "--fixture", fixture_file(**texts))
     assert (receipt := receipt_in("proof")) == printed
     assert (receipt["status"], receipt["levels"]) == ("passed", NOT_RUN | {"api": "passed"})
-    assert [(step["operation"], step["passed"]) for step in receipt["steps"]] == [
-        (o, True) for o in OPERATIONS
-    ]
+    assert [(step["operation"], step["passed"]) for step in receipt["steps"]] == [(o, True) for o in OPERATIONS]
     assert receipt["fixture_sha256"] == hashlib.sha256(Path("fixture.json").read_bytes()).hexdigest()
     everything = "".join(path.read_text() for path in Path("proof").iterdir())
     assert str(tmp_path.parent) not in everything
@@ -107,10 +101,7 @@ def test_a_fixture_that_cannot_be_used_is_refused_before_anything_is_made(cli, t
 
 def test_a_missing_host_blocks_its_level(cli):
     receipt = cli.json("rehearse", "--hosts", "claude-code,codex", status=1)
-    assert (receipt["status"], receipt["levels"]) == (
-        "blocked",
-        NOT_RUN | {"api": "passed", "hosts": "blocked"},
-    )
+    assert (receipt["status"], receipt["levels"]) == ("blocked", NOT_RUN | {"api": "passed", "hosts": "blocked"})
     assert not any(step["passed"] for step in receipt["steps"])
 
 
@@ -127,9 +118,7 @@ def test_stopping_it_while_a_host_runs_leaves_a_true_receipt_and_nothing_else(pr
     assert not receipt["steps"][-1]["passed"]
 
 
-@pytest.mark.parametrize(
-    ("writer", "reader"), [("claude-code", "codex"), ("opencode", "kimi"), ("gemini", "openclaw")]
-)
+@pytest.mark.parametrize(("writer", "reader"), [("claude-code", "codex"), ("opencode", "kimi"), ("gemini", "openclaw")])
 def test_it_passes_through_real_hosts(cli, programs, writer, reader):
     programs(writer, reader)
     receipt = cli.json("rehearse", "--hosts", f"{writer},{reader}")
@@ -146,9 +135,7 @@ def test_live_uses_the_users_hosts_only_with_consent_and_never_their_profile(cli
         theirs = codex.environment | {"PASSDOWN_HOME": "", "TMPDIR": os.environ["TMPDIR"]}
 
         def live(answers, status):
-            done = cli(
-                "rehearse", "--live", "--hosts", "codex", "--json", input=answers, env=theirs, status=status
-            )
+            done = cli("rehearse", "--live", "--hosts", "codex", "--json", input=answers, env=theirs, status=status)
             return json.loads(done.stdout)
 
         stage.passdown("setup", "codex", "--yes")

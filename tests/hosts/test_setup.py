@@ -176,10 +176,7 @@ def test_codex_still_trusts_the_hooks_that_move_up_when_ours_goes(cli, user):
     defined["hooks"]["SessionStart"].append(OTHER_HOOK)
     defined["hooks"]["Stop"][0]["hooks"] += OTHER_HOOK["hooks"]
     hooks.write_text(json.dumps(defined))
-    records = [
-        f'[hooks.state."{hooks}:{key}"]\ntrusted_hash = "{key}"\n'
-        for key in ("session_start:1:0", "stop:0:1")
-    ]
+    records = [f'[hooks.state."{hooks}:{key}"]\ntrusted_hash = "{key}"\n' for key in ("session_start:1:0", "stop:0:1")]
     config.write_text(config.read_text() + "".join(records))
     cli("setup", "--remove", "--yes")
     assert json.loads(hooks.read_text()) == {"hooks": {"SessionStart": [OTHER_HOOK], "Stop": [OTHER_HOOK]}}

@@ -6,9 +6,7 @@ from hypothesis import strategies as st
 
 from passdown.memory.secrets import MASK, holds_credential, holds_identity_number, mask
 
-BODY = (
-    "q7Zt2Lm9Xc4Vb8Nk1Rw5Hy3Jd6Fs0Pg2Ua7E"  # Keys are assembled here, so that no scanner takes one for real.
-)
+BODY = "q7Zt2Lm9Xc4Vb8Nk1Rw5Hy3Jd6Fs0Pg2Ua7E"  # Keys are assembled here, so that no scanner takes one for real.
 PREFIXES = [
     "sk-",
     "sk-ant-api03-",
@@ -155,8 +153,6 @@ def test_a_number_that_is_named_as_one_needs_no_checksum(text):
     assert holds_identity_number(text)
 
 
-@pytest.mark.parametrize(
-    "text", ["at 1767225600000 ms", "port 7001", "call 13800138000", "passport 2031-04-05 expiry"]
-)
+@pytest.mark.parametrize("text", ["at 1767225600000 ms", "port 7001", "call 13800138000", "passport 2031-04-05 expiry"])
 def test_other_numbers_are_not_identity_numbers(text):
     assert not holds_identity_number(text)

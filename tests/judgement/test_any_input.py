@@ -10,23 +10,8 @@ from benchmarks.judgement import holding, injected
 from passdown.memory import writing
 from passdown.search.models import Models
 
-PIECES = [
-    *"十两点月周日0９@:,.'`İſ😀 \n",
-    "```",
-    "May",
-    "is",
-    "not",
-    "every",
-    "my",
-    "我",
-    "是",
-    "了",
-    "w1",
-    "port",
-]
-texts = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8", min_codepoint=32), max_size=12).map(
-    "".join
-)
+PIECES = [*"十两点月周日0９@:,.'`İſ😀 \n", "```", "May", "is", "not", "every", "my", "我", "是", "了", "w1", "port"]
+texts = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8", min_codepoint=32), max_size=12).map("".join)
 
 
 class Noise:

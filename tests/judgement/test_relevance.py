@@ -15,18 +15,8 @@ ASKED = {
     "explain how we deploy": "We deploy with Helm",
 }
 FACTS = sorted(set(ASKED.values()))
-NEEDLESS = [
-    "thanks!",
-    "好的",
-    "what is the capital of France?",
-    "讲个笑话",
-    "refactor the parser",
-    " ",
-    "???",
-]
-LOG = "".join(
-    f"2026-03-02 10:{at % 60:02}:11 INFO [worker-{at}] GET /items/{at} 200\n" for at in range(1_500)
-)
+NEEDLESS = ["thanks!", "好的", "what is the capital of France?", "讲个笑话", "refactor the parser", " ", "???"]
+LOG = "".join(f"2026-03-02 10:{at % 60:02}:11 INFO [worker-{at}] GET /items/{at} 200\n" for at in range(1_500))
 
 
 @pytest.mark.parametrize(("prompt", "fact"), ASKED.items())
@@ -49,7 +39,5 @@ def test_five_facts_at_most_are_injected():
 @pytest.mark.parametrize("layout", ["{ask}\n{log}", "{log}\n{ask}", "```\n{log}```\n{ask}\n```\n{log}```"])
 def test_a_request_is_found_beside_a_long_paste(layout):
     with holding(FACTS) as session:
-        assert (
-            injected(session, layout.format(ask="what's the retry limit", log=LOG))[0] == "Retry limit is 3"
-        )
+        assert injected(session, layout.format(ask="what's the retry limit", log=LOG))[0] == "Retry limit is 3"
         assert injected(session, layout.format(ask="thanks!", log=LOG)) == []

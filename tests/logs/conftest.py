@@ -29,9 +29,7 @@ def git(project):
 
     def run(*arguments, status=0):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        done = subprocess.run(
-            [system_program("git"), *identity, *arguments], cwd=project, capture_output=True
-        )
+        done = subprocess.run([system_program("git"), *identity, *arguments], cwd=project, capture_output=True)
         assert done.returncode == status, done.stdout + done.stderr
 
     run("init", "--initial-branch=main")

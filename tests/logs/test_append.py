@@ -86,14 +86,7 @@ def test_a_refusal_changes_nothing(workspace, project, change, code):
 
 @pytest.mark.parametrize(
     "evidence",
-    [
-        "chat.md L2-L3",
-        "chat.md#L2-L3",
-        "chat.md:2-3",
-        "`chat.md` L2–3",
-        "[chat](chat.md#L2-L3)",
-        "chat.md 第2-3行",
-    ],
+    ["chat.md L2-L3", "chat.md#L2-L3", "chat.md:2-3", "`chat.md` L2–3", "[chat](chat.md#L2-L3)", "chat.md 第2-3行"],
 )
 def test_cited_lines_are_shown_on_request(workspace, evidence):
     add(workspace, 15, "title", evidence=evidence)
@@ -192,9 +185,7 @@ filler = st.lists(
     codec=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     ended=st.booleans(),
 )
-def test_any_file_keeps_every_byte_and_its_order(
-    workspace, alice, top, entries, day, backwards, newline, codec, ended
-):
+def test_any_file_keeps_every_byte_and_its_order(workspace, alice, top, entries, day, backwards, newline, codec, ended):
     entries.sort(key=lambda entry: entry[0], reverse=backwards)
     lines = top + [line for n, (on, form, body) in enumerate(entries) for line in (form.format(on, n), *body)]
     before = ("\n".join(lines) + "\n" * ended).replace("\n", newline).encode(codec)

@@ -24,11 +24,7 @@ def test_the_manuals_walk_prints_what_it_shows(project, capsys):
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for command, shown in steps:
         done = subprocess.run(
-            [system_program("sh"), "-c", command],
-            cwd=folder,
-            env=variables,
-            capture_output=True,
-            encoding="utf-8",
+            [system_program("sh"), "-c", command], cwd=folder, env=variables, capture_output=True, encoding="utf-8"
         )
         printed = done.stdout + done.stderr
         assert re.fullmatch(".+".join(map(re.escape, shown.split("…"))), printed), f"$ {command}\n{printed}"

@@ -28,9 +28,7 @@ def test_set_changes_one_value_and_nothing_else(workspace, project, before, afte
     assert not workspace.set(README, "status", "new", source="pulse").changed
 
 
-@pytest.mark.parametrize(
-    "value", ["a: b", "x # y", "x\nrole: boss\n---", "", "1.10", "no", "*a", "[a]", "忙\u2028"]
-)
+@pytest.mark.parametrize("value", ["a: b", "x # y", "x\nrole: boss\n---", "", "1.10", "no", "*a", "[a]", "忙\u2028"])
 def test_any_value_reads_back_as_given(workspace, project, value):
     workspace.set(README, "status", value, source="pulse")
     _, yaml, _, body = read(project / README).split("\n")

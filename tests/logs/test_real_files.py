@@ -30,10 +30,7 @@ def test_a_heading_is_read_however_it_is_typed(workspace, alice, heading):
 
 
 def test_wrapped_bullets_are_one_value(workspace, alice):
-    put(
-        alice,
-        "### [user] 2026-04-15 — t\n- a: one\n  two\nthree\n- b: 组长说\n  来不及\n- c:\n  - x: 1\n  - y\n",
-    )
+    put(alice, "### [user] 2026-04-15 — t\n- a: one\n  two\nthree\n- b: 组长说\n  来不及\n- c:\n  - x: 1\n  - y\n")
     assert workspace.show()[0].fields == {"a": "one two three", "b": "组长说来不及", "c": "- x: 1\n- y"}
 
 
@@ -86,9 +83,7 @@ def test_a_legacy_encoding_is_refused_by_name_until_it_is_declared(workspace, pr
     assert "— 来不及" in alice.read_bytes().decode("gbk")
 
 
-@pytest.mark.parametrize(
-    "data", ["café\n".encode("cp1252"), "plain".encode("utf-16-le"), b"\xff\xfe\x00\xd8"]
-)
+@pytest.mark.parametrize("data", ["café\n".encode("cp1252"), "plain".encode("utf-16-le"), b"\xff\xfe\x00\xd8"])
 def test_an_encoding_is_never_guessed(workspace, alice, data):
     put(alice, data)
     assert refusal(add, workspace, 2, "b").startswith("E_ENCODING")

@@ -28,9 +28,7 @@ def test_a_line_typed_by_hand_survives_an_append_and_is_found(workspace, memorie
     put(alice, read(alice) + "Lin wants to move teams\n")
     add(workspace, 2, "second")
     assert "\nLin wants to move teams\n" in read(alice)
-    assert [memory.text for memory in recalled(memories, "teams")] == [
-        "people/alice\nLin wants to move teams"
-    ]
+    assert [memory.text for memory in recalled(memories, "teams")] == ["people/alice\nLin wants to move teams"]
 
 
 def test_search_follows_the_file(workspace, memories, alice):

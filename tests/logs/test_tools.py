@@ -38,9 +38,7 @@ def test_an_agent_appends_reads_searches_and_sets_but_never_as_the_user(agent, p
 
 
 def test_the_tools_and_their_replies_stay_small(agent, alice):
-    tools = [
-        tool for tool in agent.request("tools/list")["result"]["tools"] if tool["name"].startswith("log_")
-    ]
+    tools = [tool for tool in agent.request("tools/list")["result"]["tools"] if tool["name"].startswith("log_")]
     assert [tool["annotations"]["readOnlyHint"] for tool in tools] == [False, True, False]
     assert len(json.dumps(tools).encode()) < 2_800
 

@@ -23,9 +23,7 @@ def fuzz(name, seconds, folder):
     for number, sample in enumerate(PARSERS[name].samples):
         Path("corpus", str(number)).write_bytes(sample.encode())
     options = [f"-max_total_time={seconds}", "-timeout=20", "-artifact_prefix=found-", "-print_final_stats=1"]
-    atheris.Setup(
-        [name, "corpus", *options], lambda data: PARSERS[name].holds_on(data.decode(errors="replace"))
-    )
+    atheris.Setup([name, "corpus", *options], lambda data: PARSERS[name].holds_on(data.decode(errors="replace")))
     atheris.Fuzz()
 
 

@@ -36,9 +36,7 @@ def _log(text):
 
 def _frontmatter(text):
     before = frontmatter.fields(Text("a.md", text))
-    after = frontmatter.fields(
-        Text("a.md", frontmatter.with_field(Text("a.md", text), "status", "on: leave"))
-    )
+    after = frontmatter.fields(Text("a.md", frontmatter.with_field(Text("a.md", text), "status", "on: leave")))
     assert after.keys() == before.keys() | {"status"}
     assert after["status"].value == "on: leave"
 
@@ -94,9 +92,7 @@ def _toml_config(text):
 def _imported(suffix):
     def check(text):
         read = Read(f"a{suffix}", text)
-        assert all(
-            isinstance(each, str) for each, row in zip(read.texts, read.rows, strict=True) if "text" in row
-        )
+        assert all(isinstance(each, str) for each, row in zip(read.texts, read.rows, strict=True) if "text" in row)
         assert all(reason.startswith(("E_INVALID", "E_LIMIT", "E_FORMAT")) for reason in read.bad.values())
 
     return Parser(check, [path.read_text("utf-8") for path in sorted(SAMPLES.rglob(f"*{suffix}"))])
@@ -131,13 +127,9 @@ PARSERS = {
     ),
     "frontmatter": Parser(
         _frontmatter,
-        [
-            "---\nname: &a 'Ana'  # hers\nstatus: |\n  away\nteams:\n  - [a, b]\n  - k: *a\n? role\n---\nBody\n"
-        ],
+        ["---\nname: &a 'Ana'  # hers\nstatus: |\n  away\nteams:\n  - [a, b]\n  - k: *a\n? role\n---\nBody\n"],
     ),
-    "log-rules": Parser(
-        _rules, [RULES, '[logs]\nshared = "**/日志.md"\norder = "newest-first"\nencoding = "gbk"\n']
-    ),
+    "log-rules": Parser(_rules, [RULES, '[logs]\nshared = "**/日志.md"\norder = "newest-first"\nencoding = "gbk"\n']),
     "claims": Parser(
         _claims,
         [
@@ -145,28 +137,18 @@ PARSERS = {
             '{"log": "people/ana", "title": "Late", "fields": {"content": "x"}}\n',
         ],
     ),
-    "time-argument": Parser(
-        _time_argument, ["2026-10-31", "2026-10-31T09:00:05.5+08:00", "30 days", "2026年1月2日"]
-    ),
-    "written-date": Parser(
-        _written_date, ["Sat, 14 March 2026 9:30 pm +08", "2026年3月14日下午3时05分", "46000.5"]
-    ),
+    "time-argument": Parser(_time_argument, ["2026-10-31", "2026-10-31T09:00:05.5+08:00", "30 days", "2026年1月2日"]),
+    "written-date": Parser(_written_date, ["Sat, 14 March 2026 9:30 pm +08", "2026年3月14日下午3时05分", "46000.5"]),
     "spoken-dates": Parser(
         _spoken_dates, ["from 3 may to last friday, 2 weeks ago, in q3 2025", "去年三月到上周五，10天前"]
     ),
     "json-config": Parser(
         _json_config,
-        [
-            '{\n  "a": [1, -2.5e3, null],\n  "servers": {"b": {}}\n}\n',
-            "{ // c\n a: 'b\\x41', /* d */ servers: {},}",
-        ],
+        ['{\n  "a": [1, -2.5e3, null],\n  "servers": {"b": {}}\n}\n', "{ // c\n a: 'b\\x41', /* d */ servers: {},}"],
     ),
     "toml-config": Parser(
         _toml_config,
-        [
-            'a.b = """\nx\n"""  # c\n[[hooks]]\nn = [1, {k = 2}]\n[servers.b]\nc = "d"\n',
-            "servers = {b = {c = 1}}\n",
-        ],
+        ['a.b = """\nx\n"""  # c\n[[hooks]]\nn = [1, {k = 2}]\n[servers.b]\nc = "d"\n', "servers = {b = {c = 1}}\n"],
     ),
     "import-jsonl": _imported(".jsonl"),
     "import-json": _imported(".json"),

@@ -38,20 +38,14 @@ def _signature(function):
 
 
 def _library():
-    named = {
-        f"{m.__name__}.{name}": getattr(m, name) for m in (passdown, passdown.logs) for name in m.__all__
-    }
-    returned = (
-        each for each in vars(results).values() if getattr(each, "__module__", "") == results.__name__
-    )
+    named = {f"{m.__name__}.{name}": getattr(m, name) for m in (passdown, passdown.logs) for name in m.__all__}
+    returned = (each for each in vars(results).values() if getattr(each, "__module__", "") == results.__name__)
     named |= {f"{results.__name__}.{each.__name__}": each for each in returned if each not in named.values()}
     for name, value in named.items():
         if not inspect.isclass(value):
             yield f"{name}{_signature(value)}"
             continue
-        fields = (
-            {field.name for field in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else ()
-        )
+        fields = {field.name for field in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else ()
         yield name
         for member in sorted({*fields, *vars(value)}):
             if not member.startswith("_"):

@@ -55,9 +55,7 @@ def audit(crew, home, cli, request):
     def run(*, refused=(), profile=home):
         crew.stop()
         lost = crew.lost(profile)
-        request.node.user_properties += [
-            ("counts", (crew.acknowledged(), crew.refusals().total(), len(lost)))
-        ]
+        request.node.user_properties += [("counts", (crew.acknowledged(), crew.refusals().total(), len(lost)))]
         assert not lost
         assert crew.refusals().keys() <= set(refused), [each for each in crew.events() if "refused" in each]
         with passdown.open(profile) as memories:

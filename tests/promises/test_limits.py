@@ -55,6 +55,16 @@ def test_logs_keep_their_limits(workspace, project):  # noqa: F811
     assert add(workspace, 1, words(limits.LABEL)).created
 
 
+def test_a_log_or_a_registry_past_the_limit_is_refused_unread(workspace, project, cli):  # noqa: F811
+    log = project / "people/alice/log.md"
+    log.parent.mkdir(parents=True)
+    with open(log, "wb") as sparse:
+        sparse.truncate(limits.DOCUMENT + 1)
+    with expect_refusal(limits.DOCUMENT):
+        add(workspace, 1, "Late")
+    assert f"{limits.DOCUMENT:,}" in cli("roots", "status", "--registry", log, status=2).stderr
+
+
 def test_the_service_keeps_its_limits_and_goes_on(project):
     rows = [{"text": f"Shelf {number}"} for number in range(limits.BATCH + 1)]
     with Connection(Profile(), project, "test") as service, Mcp() as agent:

@@ -32,12 +32,7 @@ def test_a_client_never_takes_the_last_services_token_to_the_next(home, cli):
 
 def test_a_port_announced_before_a_reboot_is_not_dialled(home, cli):
     with socket.create_server(("127.0.0.1", 0)) as other_program:
-        address = {
-            "pid": 0,
-            "version": passdown.__version__,
-            "token": "t",
-            "port": other_program.getsockname()[1],
-        }
+        address = {"pid": 0, "version": passdown.__version__, "token": "t", "port": other_program.getsockname()[1]}
         home.mkdir(mode=0o700)
         (home / "service.json").write_text(json.dumps(address))
         os.utime(home / "service.json", (1, 1))

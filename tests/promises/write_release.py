@@ -28,9 +28,7 @@ def fill(ferry, warehouse):
     writing.add(ferry(), "Always answer in Dutch.", scope="user", standing=True, category="preference")
     writing.add(ferry(), "My blood group is O negative.", scope="user", sensitive=True)
     sailing = writing.add(ferry(), "The ferry sails on Monday.", scope="project").memory
-    sailing = writing.update(
-        ferry(), sailing.id, "The ferry sails on Tuesday.", reason="tides", source="codex"
-    )
+    sailing = writing.update(ferry(), sailing.id, "The ferry sails on Tuesday.", reason="tides", source="codex")
     writing.update(ferry(), sailing.id, "The ferry sails on Thursday. ⛴️", reason="修船", source="kimi")
     for limit in (40, 55):
         writing.add(ferry(), f"The passenger limit is {limit}", scope="project")
@@ -38,12 +36,7 @@ def fill(ferry, warehouse):
     writing.update(warehouse(), counting.id, "每月十号盘点库存", reason="避开发货高峰")
     others = [
         {"text": "I prefer window seats", "status": "candidate", "scope": "user", "evidence": "chat.md L4"},
-        {
-            "text": "叉车修好了吗？",
-            "kind": "excerpt",
-            "speaker": "阿兰",
-            "observed_at": "2026-03-14T09:30+08:00",
-        },
+        {"text": "叉车修好了吗？", "kind": "excerpt", "speaker": "阿兰", "observed_at": "2026-03-14T09:30+08:00"},
     ]
     merging.ingest(warehouse(), others, apply=True)
     erased = writing.add(ferry(), "The gate code is damson-204", scope="project").memory

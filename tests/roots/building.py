@@ -26,8 +26,7 @@ def read(path):
 def snapshot(folder):
     """Every file's bytes, and None for every folder."""
     return {
-        path.relative_to(folder).as_posix(): path.read_bytes() if path.is_file() else None
-        for path in folder.rglob("*")
+        path.relative_to(folder).as_posix(): path.read_bytes() if path.is_file() else None for path in folder.rglob("*")
     }
 
 
@@ -36,9 +35,7 @@ def source_name(root):
 
 
 def transcript(*messages):
-    turns = [
-        f"## 第 {n} 轮 · {'用户' if n % 2 else '助手'}\n\n{text}\n" for n, text in enumerate(messages, 1)
-    ]
+    turns = [f"## 第 {n} 轮 · {'用户' if n % 2 else '助手'}\n\n{text}\n" for n, text in enumerate(messages, 1)]
     return "\n".join(["# 会话全文：test\n\n- 完整性：complete\n", *turns])
 
 

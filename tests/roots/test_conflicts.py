@@ -76,9 +76,7 @@ def test_settling_loses_nothing_and_no_later_sync_raises_it_again(roots, estate,
     assert ["+Friday." in one.diff for one in pending(Profile())] == [True]
 
 
-@pytest.mark.parametrize(
-    ("keep", "texts"), [("ours", ["old"]), ("theirs", ["new"]), ("both", ["old", "new"])]
-)
+@pytest.mark.parametrize(("keep", "texts"), [("ours", ["old"]), ("theirs", ["new"]), ("both", ["old", "new"])])
 def test_a_context_file_that_changed_is_settled_the_same_way(roots, estate, keep, texts):
     for text in ("old", "new"):
         write(estate.satellite / "context/goals.md", text)
@@ -112,12 +110,7 @@ def test_a_diff_withholds_restricted_lines_unless_asked(roots, estate):
         entities=[entity("person:mara", "Mara", source_refs=refs("Mara", 3))],
         assertions=[
             assertion(
-                "a:air",
-                "person:mara",
-                "prefers",
-                "no dust",
-                sensitivity="restricted",
-                source_refs=refs("asthma", 3),
+                "a:air", "person:mara", "prefers", "no dust", sensitivity="restricted", source_refs=refs("asthma", 3)
             )
         ],
     )

@@ -13,15 +13,9 @@ from passdown.roots.query import ask
 from tests.roots.building import assertion, entity, read, request, session, store, transcript, write
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8)
-ODD = st.sampled_from(
-    ["/\0", "/\ud800", "\ud800", "", " ", "0001-01-01T00:00:00+23:00", "9999-12-31T23:59:59-23:00"]
-)
-VALUES = ODD | st.recursive(
-    SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=4
-)
-LINES = st.sampled_from(["## 第 1 轮 · 用户", "## 第 2 轮", "**助手**", "# 题", "```", ""]) | st.text(
-    max_size=10
-)
+ODD = st.sampled_from(["/\0", "/\ud800", "\ud800", "", " ", "0001-01-01T00:00:00+23:00", "9999-12-31T23:59:59-23:00"])
+VALUES = ODD | st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=4)
+LINES = st.sampled_from(["## 第 1 轮 · 用户", "## 第 2 轮", "**助手**", "# 题", "```", ""]) | st.text(max_size=10)
 
 
 @st.composite
@@ -52,9 +46,7 @@ def test_any_markdown_gives_ordered_pieces_of_itself(document):
 @given(data=st.data())
 def test_any_registry_is_refused_or_survives_a_rewrite(estate, data):
     estate.register(estate.home, estate.other)
-    content = data.draw(
-        spoiled(read(estate.registry)).map(lambda value: json.dumps(value).encode()) | st.binary()
-    )
+    content = data.draw(spoiled(read(estate.registry)).map(lambda value: json.dumps(value).encode()) | st.binary())
     write(estate.registry, content)
     with contextlib.suppress(Error), registry.editing(estate.registry) as listed:
         listed.split()
@@ -68,10 +60,7 @@ def test_any_request_or_ontology_is_answered_or_reported(estate, data):
     records = [entity("artifact:kiln", "kiln")], [assertion("a:cold", "artifact:kiln", "has_status", "cold")]
     store(estate.home, *records)
     estate.register(estate.home)
-    delta = (
-        session(estate.home, "The kiln is cold.", entities=records[0], assertions=records[1])
-        / "ontology.json"
-    )
+    delta = session(estate.home, "The kiln is cold.", entities=records[0], assertions=records[1]) / "ontology.json"
     asked = write(estate.folder / "request.json", request("kiln"))
     victim = data.draw(st.sampled_from([asked, delta, *sorted((estate.home / "ontology").iterdir())]))
     write(victim, json.dumps(data.draw(spoiled(read(victim)))))

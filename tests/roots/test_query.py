@@ -25,8 +25,7 @@ def query(roots, estate):
 
 def hits(answer):
     return {
-        result["root"]: [hit["assertion_id"] for hit in result["packet"]["assertions"]]
-        for result in answer["results"]
+        result["root"]: [hit["assertion_id"] for hit in result["packet"]["assertions"]] for result in answer["results"]
     }
 
 
@@ -38,9 +37,7 @@ def test_a_hit_is_the_stored_record_with_its_score(query, estate):
     assert (packet["entities"], packet["omissions"]["irrelevant"]) == ([KILN, MARA], 1)
 
 
-@pytest.mark.parametrize(
-    ("later_from", "clashes"), [("2026-06-01T00:00:00Z", 1), ("2026-06-01T00:00:01Z", 0)]
-)
+@pytest.mark.parametrize(("later_from", "clashes"), [("2026-06-01T00:00:00Z", 1), ("2026-06-01T00:00:01Z", 0)])
 def test_values_clash_only_while_both_hold(query, estate, later_from, clashes):
     hot = assertion("a:hot", "artifact:kiln", "has_status", "hot", valid_from=later_from)
     store(estate.home, [KILN], [COLD | {"valid_until": "2026-06-01T00:00:00Z"}, hot])
@@ -87,11 +84,7 @@ def test_a_migrated_sessions_excerpts_are_given_as_hashes(query, estate):
         ("entities.json", lambda good: b'{"entities": [', "E_JSON_READ"),
         ("entities.json", lambda good: good | {"entities": []}, "E_STORE_SCHEMA"),
         ("entities.json", lambda good: good | {"entities": [KILN, KILN]}, "E_STORE_SCHEMA"),
-        (
-            "assertions.json",
-            lambda good: good | {"assertions": [COLD | {"predicate": "is"}]},
-            "E_STORE_SCHEMA",
-        ),
+        ("assertions.json", lambda good: good | {"assertions": [COLD | {"predicate": "is"}]}, "E_STORE_SCHEMA"),
         ("assertions.json", lambda good: good | {"assertions": []}, "E_INDEX_DRIFT"),
         ("meta.json", lambda good: good | {"index_sha256": "0"}, "E_META_DRIFT"),
     ],
@@ -103,11 +96,7 @@ def test_a_damaged_root_is_an_error_and_the_others_still_answer(query, estate, n
     write(path, change(read(path))) if change else path.unlink()
     answer = query("kiln", status=1)
     [error] = answer["errors"]
-    assert (error["root"], error["code"], error["detail"].partition(":")[0]) == (
-        str(estate.home),
-        "E_QUERY",
-        code,
-    )
+    assert (error["root"], error["code"], error["detail"].partition(":")[0]) == (str(estate.home), "E_QUERY", code)
     assert (answer["status"], hits(answer)) == ("partial_failure", {str(estate.satellite): ["a:cold"]})
     assert answer["skipped"] == [{"root": str(estate.other), "reason": "ontology_not_initialized"}]
 
@@ -144,13 +133,7 @@ def test_a_script_is_run_on_each_store_and_cannot_leak_a_restricted_entity(query
     packet["entities"] = [KILN, MARA | {"sensitivity": "restricted"}]
     program = f"import json, sys\nprint(json.dumps({packet!r} | {{'given': sys.argv[1:]}}))"
     answer = query("kiln", "--memory-script", write(estate.folder / "script.py", program))
-    given = [
-        "query",
-        "--project-root",
-        str(estate.folder / "studio"),
-        "--request",
-        str(estate.folder / "request.json"),
-    ]
+    given = ["query", "--project-root", str(estate.folder / "studio"), "--request", str(estate.folder / "request.json")]
     assert answer["results"][0]["packet"]["given"] == given
     assert (hits(answer), len(answer["skipped"])) == ({str(estate.home): ["a:cold"]}, 2)
     assert "Mara" not in json.dumps(answer)

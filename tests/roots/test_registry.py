@@ -14,9 +14,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links and pipe
 
 
 def test_discover_writes_only_on_apply_and_keeps_foreign_keys(roots, estate):
-    write(
-        estate.registry, {"version": 1, "note": "mine", "roots": [{"path": str(estate.home), "colour": "青"}]}
-    )
+    write(estate.registry, {"version": 1, "note": "mine", "roots": [{"path": str(estate.home), "colour": "青"}]})
     before = snapshot(estate.folder)
     preview = roots("--compat", "discover", "--scan-root", ".", *estate.option).stdout.splitlines()
     assert preview[-2].startswith("dry-run registry")
@@ -158,7 +156,4 @@ def test_a_root_with_a_link_a_private_folder_or_a_pipe_is_not_synced(roots, esta
 
 
 def test_chinese_names_print_under_a_western_code_page(cli, estate):
-    assert (
-        "窑厂"
-        in cli("roots", "--compat", "status", *estate.option, env={"PYTHONIOENCODING": "cp1252"}).stdout
-    )
+    assert "窑厂" in cli("roots", "--compat", "status", *estate.option, env={"PYTHONIOENCODING": "cp1252"}).stdout

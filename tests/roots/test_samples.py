@@ -97,8 +97,6 @@ def test_two_syncs_plan_and_write_the_same(expected, compat, project):
 
 
 def test_search_finds_the_current_deadline_and_nothing_private(expected, roots):
-    found = roots(
-        "search", "林岚 茶单 付印 开会 腰伤 请假", "--registry", "homes.json", "--top-k", 99, "--json"
-    )
+    found = roots("search", "林岚 茶单 付印 开会 腰伤 请假", "--registry", "homes.json", "--top-k", 99, "--json")
     assert "a:menu:deadline-2" in found.stdout
     assert not any(text in found.stdout for text in ("腰伤", "请假", '"id": "a:menu:deadline-1"'))

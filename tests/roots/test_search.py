@@ -27,11 +27,7 @@ def search(roots, estate):
 
 
 def test_punctuation_and_single_characters_match_and_a_scope_does_not(search, estate):
-    store(
-        estate.home,
-        [entity("artifact:kiln", "kiln")],
-        [assertion("a:1", "artifact:kiln", "has_status", "cold")],
-    )
+    store(estate.home, [entity("artifact:kiln", "kiln")], [assertion("a:1", "artifact:kiln", "has_status", "cold")])
     session(estate.other, "釉料周五到货。")
     assert search("kilns?") == [(str(estate.home), "The status of kiln is cold.")]
     assert search("釉") == [(str(estate.other), "釉料周五到货。")]
@@ -88,9 +84,7 @@ def test_no_model_is_downloaded_and_no_connection_opened(estate, monkeypatch):
 @pytest.mark.model
 def test_a_downloaded_model_finds_other_words_and_says_when_it_read_only_part(estate):
     download("default", progress=False)
-    session(
-        estate.other, "黏土供应商每周五送货。", "好的。", "展览定在十月开幕。", "明白。", summary="两件事。"
-    )
+    session(estate.other, "黏土供应商每周五送货。", "好的。", "展览定在十月开幕。", "明白。", summary="两件事。")
 
     def ask(question):
         found = json.loads(run_after(NO_NETWORK, "search", question, *estate.option, "--json").stdout)

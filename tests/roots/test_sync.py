@@ -45,9 +45,7 @@ def test_each_kind_of_file_goes_to_its_place_and_satellites_stay_as_they_were(ro
     report = roots.json(*estate.apply)
     assert targets(report, "excluded") == local
     assert targets(report, "ontology_manual") == ["ontology/entities.json"]
-    assert targets(report, "quarantine") == [
-        f"imports/{source_name(estate.satellite)}/{name}" for name in waiting
-    ]
+    assert targets(report, "quarantine") == [f"imports/{source_name(estate.satellite)}/{name}" for name in waiting]
     assert sorted(path.name for path in estate.home.iterdir()) == ["imports", "sessions"]
     for item in report["plan"]["copy"] + report["plan"]["quarantine"]:
         assert (estate.home / item["target"]).read_bytes() == before[item["rel"]]
@@ -55,11 +53,7 @@ def test_each_kind_of_file_goes_to_its_place_and_satellites_stay_as_they_were(ro
     assert re.fullmatch(r"[0-9a-f]{32}\.json", os.path.basename(report["receipt"]))
     [receipt] = receipts(estate.home)
     assert (list(receipt), receipt["plan"]) == (["created_at", "home", "plan"], report["plan"])
-    assert [entry["role"] for entry in read(estate.registry)["roots"]] == [
-        "canonical",
-        "satellite",
-        "satellite",
-    ]
+    assert [entry["role"] for entry in read(estate.registry)["roots"]] == ["canonical", "satellite", "satellite"]
 
 
 def test_the_first_satellite_wins_a_contested_id_and_later_versions_get_the_scripts_names(roots, estate):
@@ -124,9 +118,7 @@ def test_a_kill_at_any_step_leaves_whole_sessions_and_every_file_gets_a_receipt(
         assert snapshot(estate.home / "sessions") == snapshot(estate.satellite / "sessions")
         assert sorted(path.name for path in estate.home.iterdir()) == ["imports", "sessions"]
         assert all(path.suffix == ".json" for path in (estate.home / "imports/receipts").iterdir())
-        assert (
-            sum(len(targets(one, "copy") + targets(one, "quarantine")) for one in receipts(estate.home)) == 5
-        )
+        assert sum(len(targets(one, "copy") + targets(one, "quarantine")) for one in receipts(estate.home)) == 5
     assert arrived == {0, 1, 2}
 
 

@@ -17,29 +17,17 @@ TODAY = date(2026, 6, 12)  # a Friday
 @pytest.mark.parametrize(
     ("phrases", "first", "last"),
     [
-        (
-            ["2025-03-04", "march 4th, 2025", "4 march 2025", "2025年3月4日", "去年三月四号"],
-            "2025-03-04",
-            "2025-03-04",
-        ),
+        (["2025-03-04", "march 4th, 2025", "4 march 2025", "2025年3月4日", "去年三月四号"], "2025-03-04", "2025-03-04"),
         (["last march", "march this year", "2026-03", "今年3月份", "三个月前"], "2026-03-01", "2026-03-31"),
         (["yesterday", "last night", "last thursday", "昨天", "本周四"], "2026-06-11", "2026-06-11"),
-        (
-            ["wednesday of last week", "上周三", "上个星期三", "9 days ago", "九天前"],
-            "2026-06-03",
-            "2026-06-03",
-        ),
+        (["wednesday of last week", "上周三", "上个星期三", "9 days ago", "九天前"], "2026-06-03", "2026-06-03"),
         (["last week", "a week ago", "上周", "上禮拜"], "2026-06-01", "2026-06-07"),
         (["last weekend", "上周末"], "2026-06-06", "2026-06-07"),
         (["next monday", "下周一"], "2026-06-15", "2026-06-15"),
         (["the end of last month", "late may 2026", "上个月底", "2026年5月下旬"], "2026-05-21", "2026-05-31"),
         (["in the past two weeks", "the last 14 days", "最近两周"], "2026-05-29", "2026-06-12"),
         (["last summer", "summer of 2025", "二〇二五年夏天"], "2025-06-01", "2025-08-31"),
-        (
-            ["q2 2025", "from april to june 2025", "去年第二季度", "2025年4月到6月"],
-            "2025-04-01",
-            "2025-06-30",
-        ),
+        (["q2 2025", "from april to june 2025", "去年第二季度", "2025年4月到6月"], "2025-04-01", "2025-06-30"),
         (["between may 5 and may 8, 2025", "2025年5月5日至8日"], "2025-05-05", "2025-05-08"),
         (["last year", "in 2025", "去年"], "2025-01-01", "2025-12-31"),
     ],
@@ -50,17 +38,7 @@ def test_phrases_name_their_days(phrases, first, last):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "may i ask april",
-        "this may fail",
-        "port 2025",
-        "v1.2.3",
-        "2025-13-45",
-        "3个月",
-        "晚上周会",
-        "说明天气",
-    ],
+    "text", ["may i ask april", "this may fail", "port 2025", "v1.2.3", "2025-13-45", "3个月", "晚上周会", "说明天气"]
 )
 def test_look_alikes_are_no_dates(text):
     assert dates.read(text, TODAY) == []

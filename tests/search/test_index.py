@@ -44,9 +44,7 @@ def test_adding_and_removing_one_by_one_equals_building_afresh(records, query):
         index.put([each])
         index.remove([] if kept else [each.number])
     fresh = holding(each for each, (_, kept) in zip(entries, records, strict=True) if kept)
-    assert index.search(Query(query, None, NOW), CURRENT, 20) == fresh.search(
-        Query(query, None, NOW), CURRENT, 20
-    )
+    assert index.search(Query(query, None, NOW), CURRENT, 20) == fresh.search(Query(query, None, NOW), CURRENT, 20)
 
 
 def test_bm25_is_the_textbook_formula():
@@ -96,9 +94,7 @@ def test_records_out_of_reach_do_not_move_a_score():
 
 def test_damaged_terms_and_vectors_count_as_missing_until_replaced():
     sound = entry(1, "kiln", [1, 0])
-    index = holding(
-        [sound._replace(terms=sound.terms[:-1], vector=sound.vector + b"x"), entry(2, "clay", [0, 1])]
-    )
+    index = holding([sound._replace(terms=sound.terms[:-1], vector=sound.vector + b"x"), entry(2, "clay", [0, 1])])
     assert (found(index, "kiln"), index.unembedded(5)) == ([], [1])
     index.put([sound])
     assert (found(index, "kiln"), index.lacking_vectors) == ([1], 0)

@@ -29,9 +29,7 @@ TEXTS = ["The work on the roof will get done in May.", "I commute to the office 
 
 
 def published(name, file):
-    return Path(
-        hf_hub_download(name, file, cache_dir=Path(os.environ["XDG_CACHE_HOME"], "huggingface", "hub"))
-    )
+    return Path(hf_hub_download(name, file, cache_dir=Path(os.environ["XDG_CACHE_HOME"], "huggingface", "hub")))
 
 
 def example(name, variable):
@@ -53,13 +51,8 @@ def test_the_default_model_gives_the_cosines_on_its_card():
 
 def test_the_slim_tokenizer_gives_the_published_tokens():
     download("default", progress=False)
-    files = (
-        published(DEFAULT, "tokenizer.json"),
-        Source.of("embedder", "default").prepared() / "tokenizer.json",
-    )
-    text = Path(__file__).with_name("everyday.txt").read_text(encoding="utf-8") + Path(__file__).read_text(
-        "utf-8"
-    )
+    files = (published(DEFAULT, "tokenizer.json"), Source.of("embedder", "default").prepared() / "tokenizer.json")
+    text = Path(__file__).with_name("everyday.txt").read_text(encoding="utf-8") + Path(__file__).read_text("utf-8")
     theirs, ours = (Tokenizer.from_file(str(file)).encode(text).ids for file in files)
     assert ours == theirs
 
@@ -85,9 +78,7 @@ def folder(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.mark.parametrize(
-    "damage", [lambda data: data[:1000], lambda data: bytes(len(data))], ids=["cut", "zeroed"]
-)
+@pytest.mark.parametrize("damage", [lambda data: data[:1000], lambda data: bytes(len(data))], ids=["cut", "zeroed"])
 def test_a_damaged_copy_is_prepared_again(folder, damage):
     before = Models(str(folder), "none").embedder(wait=True).encode(TEXTS)
     graph = Source.of("embedder", str(folder)).prepared() / "model.onnx"
@@ -108,9 +99,7 @@ def test_a_failed_model_is_tried_again_later(folder, seconds):
     assert (models.state, models.degraded) == ("ready", None)
 
 
-@pytest.mark.parametrize(
-    ("setting", "cause"), [("fastest", "names no model"), ("~/no/such", "does not exist")]
-)
+@pytest.mark.parametrize(("setting", "cause"), [("fastest", "names no model"), ("~/no/such", "does not exist")])
 def test_a_bad_setting_leaves_keywords_and_names_the_cause(setting, cause, home, monkeypatch):
     monkeypatch.setenv("PASSDOWN_EMBEDDER", setting)
     with passdown.open(home) as memories:
@@ -144,9 +133,7 @@ def test_a_dead_network_is_named(tmp_path):
 
 
 def test_the_reranker_promotes_the_answer():
-    scores, note = Models("none", "default").rerank(
-        QUERY, [*TEXTS, "Cats purr."], [1.0, 0.99, 0.5], wait=True
-    )
+    scores, note = Models("none", "default").rerank(QUERY, [*TEXTS, "Cats purr."], [1.0, 0.99, 0.5], wait=True)
     assert note is None
     assert scores[1] > scores[0] > scores[2]
 
@@ -164,3 +151,12 @@ def test_a_reranker_that_is_late_or_absent_leaves_the_order_and_says_so(monkeypa
         patch.setattr(time, "monotonic", itertools.count(step=60).__next__)
         scores, note = models.rerank(QUERY, TEXTS, [1.0, 0.9], wait=True)
     assert (scores, "took over" in note) == ([1.0, 0.9], True)
+
+
+def test_a_repeated_text_gets_its_own_vector_whatever_was_done_to_the_last(folder):
+    embedder = Models(str(folder), "none").embedder(wait=True)
+    expected = embedder.encode(TEXTS)
+    for at in (0, 0, 1, 0):
+        vectors = embedder.encode([TEXTS[at]])
+        assert np.array_equal(vectors[0], expected[at])
+        vectors[:] = 0

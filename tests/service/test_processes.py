@@ -38,10 +38,7 @@ def test_eight_agents_writing_at_once_lose_nothing_and_load_one_model(home, cli)
 
     def write(number):
         with Mcp(f"agent-{number}") as agent:
-            ids = [
-                agent.call("memory_add", text=f"note p{number}-{i}")["added"][0]["memory_id"]
-                for i in range(25)
-            ]
+            ids = [agent.call("memory_add", text=f"note p{number}-{i}")["added"][0]["memory_id"] for i in range(25)]
             everyone.wait(120)
             assert "onnxruntime" not in Path(f"/proc/{agent.process.pid}/maps").read_text()
             return ids
@@ -125,16 +122,9 @@ def test_a_profile_with_a_long_path_still_gets_a_socket(tmp_path, cli):
 def test_the_socket_answers_nobody_without_the_token(home, cli):
     cli("status")
     service = LocalService(Profile(home))
-    for changed, status in [
-        ({"Authorization": ""}, 401),
-        ({"Origin": "https://example.com"}, 403),
-        ({}, 200),
-    ]:
+    for changed, status in [({"Authorization": ""}, 401), ({"Origin": "https://example.com"}, 403), ({}, 200)]:
         wire = service.connect(time.monotonic() + 30)
-        assert (
-            wire.request("GET", "/v1/memories", service.headers | changed, b"", time.monotonic() + 30)[0]
-            == status
-        )
+        assert wire.request("GET", "/v1/memories", service.headers | changed, b"", time.monotonic() + 30)[0] == status
         wire.close()
 
 
@@ -148,7 +138,4 @@ def test_a_host_gets_the_tools_while_the_service_cannot_answer_yet(cli):
         assert second.request("tools/list")["result"] == tools
         assert "T (stopped)" in Path(f"/proc/{pid}/status").read_text()
         os.kill(pid, signal.SIGCONT)
-        assert (
-            second.call("memory_add", text="The demo is on 30 October.")["added"][0]["source"]
-            == "claude-code"
-        )
+        assert second.call("memory_add", text="The demo is on 30 October.")["added"][0]["source"] == "claude-code"

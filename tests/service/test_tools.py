@@ -32,9 +32,7 @@ def test_the_tool_list_is_small_and_every_tool_says_what_it_may_do(agent):
 def test_one_agent_corrects_and_another_gets_the_current_fact(agent):
     (added,) = agent.call("memory_add", messages=said("Remember that the demo is on 30 October."))["added"]
     with Mcp("codex-mcp-client") as codex:
-        fixed = codex.call(
-            "memory_update", memory_id=added["memory_id"], text="演示改到10月31日", reason="moved"
-        )
+        fixed = codex.call("memory_update", memory_id=added["memory_id"], text="演示改到10月31日", reason="moved")
         with pytest.raises(Refused, match="E_SUPERSEDED"):
             agent.call("memory_update", memory_id=added["memory_id"], text="The demo is on 1 November.")
 
@@ -67,10 +65,7 @@ def test_private_details_are_kept_only_on_request(agent):
 
 
 def test_a_credential_is_refused_and_not_echoed(agent):
-    for arguments in (
-        {"text": "密码是 fake-Lotus-2210"},
-        {"messages": said("Remember: 密码是 fake-Lotus-2210")},
-    ):
+    for arguments in ({"text": "密码是 fake-Lotus-2210"}, {"messages": said("Remember: 密码是 fake-Lotus-2210")}):
         with pytest.raises(Refused, match="E_SECRET") as caught:
             agent.call("memory_add", **arguments)
         assert "Lotus" not in caught.value.message

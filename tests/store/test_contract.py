@@ -197,12 +197,7 @@ def test_writers_of_several_processes_take_turns(store, reopen):
 
 def test_namespaces_share_nothing(store):
     for namespace in ("", "a", "A", "团队"):
-        put(
-            store,
-            row("m1", text=f"of {namespace}"),
-            namespace=namespace,
-            derived={"terms": namespace.encode()},
-        )
+        put(store, row("m1", text=f"of {namespace}"), namespace=namespace, derived={"terms": namespace.encode()})
         with store.write(namespace) as writer:
             writer.set_note("t", "k", {"of": namespace}, expires=1)
     with store.write("a") as writer:
@@ -228,19 +223,13 @@ def test_notes_move_no_sequence_and_lapse_when_due(store):
         writer.set_note("other", "lasting", {}, math.inf)
         writer.drop_lapsed_notes(10)
     with store.read("a") as reader:
-        assert (reader.sequence(), reader.notes("t"), reader.note("other", "lasting")) == (
-            0,
-            {"late": {"n": 2}},
-            {},
-        )
+        assert (reader.sequence(), reader.notes("t"), reader.note("other", "lasting")) == (0, {"late": {"n": 2}}, {})
     assert store.namespaces() == []
 
 
 def test_notes_behave_like_a_sorted_dictionary(store):
     tails = st.text("aB%_\n\\é中😀", max_size=3)
-    names = st.builds(
-        str.__add__, st.sampled_from(["", "a", "".join(map(chr, range(0x4E00, 0x5400)))]), tails
-    )
+    names = st.builds(str.__add__, st.sampled_from(["", "a", "".join(map(chr, range(0x4E00, 0x5400)))]), tails)
 
     @settings(max_examples=40)
     @given(st.lists(names, unique=True, max_size=8), names)
@@ -259,9 +248,7 @@ def test_notes_behave_like_a_sorted_dictionary(store):
 def test_lapsed_names_only_what_a_sweep_would_change(store):
     noon = times.seconds(NOON)
     sorts = [{}, {"status": "candidate"}, {"kind": "excerpt"}, {"status": "expired"}, {"kind": "observation"}]
-    stored = put(
-        store, *(row(f"m{n}", expires_at=NOON, **sort) for n, sort in enumerate(sorts)), row("lasting")
-    )
+    stored = put(store, *(row(f"m{n}", expires_at=NOON, **sort) for n, sort in enumerate(sorts)), row("lasting"))
     put(store, row("lasting"), namespace="quiet")
     with store.write("notes-only") as writer:
         writer.set_note("t", "k", {}, expires=noon)

@@ -82,9 +82,7 @@ def test_whichever_page_is_damaged_every_record_is_saved_or_named(stored, home, 
         assert len(report.lost) < 30, page
         for memory in after.values():
             assert memory.text == before[memory.id].text
-            assert memory.status == (
-                "candidate" if memory.id in report.to_inbox else before[memory.id].status
-            )
+            assert memory.status == ("candidate" if memory.id in report.to_inbox else before[memory.id].status)
 
 
 def test_a_file_cut_short_gives_up_what_it_still_holds(stored, home, cli):

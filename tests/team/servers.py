@@ -81,9 +81,7 @@ class Server:
 
         if not self._store:
             key = bytes.fromhex(STORE_KEY)
-            self._store = (
-                PostgresStore(self.database, key) if self.database else open_store(Profile(self.home))
-            )
+            self._store = PostgresStore(self.database, key) if self.database else open_store(Profile(self.home))
         return self._store
 
     def client(self, namespace, user="ana", role="write", *, expires=None, project="atlas"):
@@ -109,9 +107,7 @@ class Client:
         every |= {"Authorization": self.key and f"Bearer {self.key}", "X-Passdown-Project": self.project}
         every |= {name.replace("_", "-"): value for name, value in headers.items()}
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        with contextlib.closing(
-            http.client.HTTPConnection("127.0.0.1", self.server.port, timeout=60)
-        ) as link:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.port, timeout=60)) as link:
             link.request(method, path, content, {name: value for name, value in every.items() if value})
             response = link.getresponse()
             return Reply(response.status, response.headers, response.read().decode())

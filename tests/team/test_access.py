@@ -21,12 +21,7 @@ READS, WRITES = "reads", "writes"
 def routes(memory):
     """A valid request for each route, aimed at one record wherever the route takes one."""
     everything = {"query": "zebra", "deep": True, "include_sensitive": True}
-    prompt = {
-        "event": "prompt",
-        "conversation": "c",
-        "text": "Remember that zebra days are Mondays.",
-        "capture": True,
-    }
+    prompt = {"event": "prompt", "conversation": "c", "text": "Remember that zebra days are Mondays.", "capture": True}
     erasure = {"rows": [{"tombstone": {"id": memory, "origin": "x"}}], "apply": True}
     return {
         "GET /v1/memories": (READS, "/v1/memories?all=true", None),
@@ -98,13 +93,7 @@ def test_the_walk_covers_all_that_the_server_offers(server, namespace):
 
 def test_the_author_reaches_her_private_records(team):
     found = {name for name, effect, reply in walk(team.ana, "own") if "Quillon" in reply.text}
-    assert found >= {
-        "GET /v1/memories",
-        "POST /v1/search",
-        "GET /v1/export",
-        "GET /v1/inbox",
-        "POST /v1/forget",
-    }
+    assert found >= {"GET /v1/memories", "POST /v1/search", "GET /v1/export", "GET /v1/inbox", "POST /v1/forget"}
 
 
 def test_without_a_valid_key_everything_is_refused(server, namespace, team):
@@ -172,13 +161,7 @@ def test_naming_another_namespace_is_forbidden(server, namespace, team):
 def test_a_foreign_host_or_origin_is_refused_even_with_a_key(embedded_server, namespace, foreign):
     client = embedded_server.client(namespace)
     requests = [(name.split()[0], path, body) for name, (_, path, body) in routes("m").items()]
-    for request in [
-        *requests,
-        ("POST", "/mcp", {}),
-        ("GET", "/healthz"),
-        ("GET", "/ui"),
-        ("OPTIONS", "/mcp"),
-    ]:
+    for request in [*requests, ("POST", "/mcp", {}), ("GET", "/healthz"), ("GET", "/ui"), ("OPTIONS", "/mcp")]:
         reply = client.send(*request, **foreign)
         assert reply.status == 403, request
         assert "Access-Control-Allow-Origin" not in reply.headers

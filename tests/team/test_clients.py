@@ -96,7 +96,5 @@ def test_a_malformed_url_is_named(url):
 
 @pytest.mark.parametrize("tail", ["", "/", "/mcp", "/v1/"])
 def test_any_of_the_servers_addresses_will_do(embedded_server, namespace, tail):
-    with passdown.connect(
-        embedded_server.url + tail, api_key=embedded_server.client(namespace).key
-    ) as memories:
+    with passdown.connect(embedded_server.url + tail, api_key=embedded_server.client(namespace).key) as memories:
         assert memories.list() == []

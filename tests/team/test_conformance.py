@@ -39,9 +39,7 @@ def keyed_url(embedded_server):
     class Proxy(BaseHTTPRequestHandler):
         def forward(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            with contextlib.closing(
-                http.client.HTTPConnection("127.0.0.1", embedded_server.port, timeout=30)
-            ) as link:
+            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", embedded_server.port, timeout=30)) as link:
                 link.request(self.command, self.path, body, dict(self.headers) | key)
                 response = link.getresponse()
                 self.send_response_only(response.status)

@@ -21,9 +21,7 @@ def store(home):
 def test_a_key_is_shown_once_works_at_once_and_ends_at_once(cli, server, namespace, monkeypatch):
     monkeypatch.setenv("PASSDOWN_STORE_KEY", "5a" * 32)
     where = ["--database", server.database] if server.database else ["--home", server.home]
-    made = cli.json(
-        "api-key", "create", "--namespace", namespace, "--user", "安娜", "--expires", "30d", *where
-    )
+    made = cli.json("api-key", "create", "--namespace", namespace, "--user", "安娜", "--expires", "30d", *where)
     client = Client(server, made["key"])
     assert client.add("Lunch is at noon.")["author"] == "安娜"
     assert client.send("POST", "/v1/memories", {"text": f"Use {made['key']}"}).code == "E_SECRET"

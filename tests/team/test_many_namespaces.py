@@ -25,9 +25,7 @@ class Letters:
     identity = "letters"
 
     def encode(self, texts, *, query=False):
-        counts = np.array(
-            [np.bincount(list(f" {text}".encode()), minlength=256) for text in texts], np.float32
-        )
+        counts = np.array([np.bincount(list(f" {text}".encode()), minlength=256) for text in texts], np.float32)
         return counts / np.linalg.norm(counts, axis=1, keepdims=True)
 
 
@@ -97,9 +95,7 @@ def test_namespaces_that_nobody_opens_are_swept_without_being_opened(start):
     writer, names = start(), [f"team{n}" for n in range(60)]
     sorts = [{"status": "candidate"}, {"kind": "excerpt"}, {}]
     tomorrow = times.stamp(times.now() + times.DAY)
-    rows = [
-        {"id": f"m{n}", "text": f"Text {n}.", "expires_at": tomorrow} | sort for n, sort in enumerate(sorts)
-    ]
+    rows = [{"id": f"m{n}", "text": f"Text {n}.", "expires_at": tomorrow} | sort for n, sort in enumerate(sorts)]
     for name in names:
         merging.ingest(session(writer, name), rows, apply=True)
     sweeper = start()

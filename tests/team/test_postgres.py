@@ -32,9 +32,7 @@ def fill(url):
     with opened(url) as store:
         for namespace in ("acme", "rival"):
             with store.write(namespace) as writer:
-                writer.put(
-                    Row(MEMORY, "visible-print", "origin"), {"terms": WORD.encode(), "model": WORD.encode()}
-                )
+                writer.put(Row(MEMORY, "visible-print", "origin"), {"terms": WORD.encode(), "model": WORD.encode()})
                 writer.set_note("project", "k", {"name": WORD})
 
 
@@ -46,12 +44,7 @@ def test_neither_tables_nor_the_write_ahead_log_hold_plain_content(database, pos
         for file in (file for file in (postgres.data / place).rglob("*") if file.is_file()):
             with contextlib.suppress(FileNotFoundError):
                 content = file.read_bytes()
-                spellings = (
-                    b"visible-print",
-                    WORD.encode(),
-                    WORD.encode().hex().encode(),
-                    base64.b64encode(b"quillo"),
-                )
+                spellings = (b"visible-print", WORD.encode(), WORD.encode().hex().encode(), base64.b64encode(b"quillo"))
                 found |= {each for each in spellings if each in content}
         assert found == {b"visible-print"}, place
 
@@ -128,9 +121,7 @@ def test_the_schema_has_nothing_that_citus_refuses(database, postgres):
     ours = "relnamespace = 'passdown'::regnamespace"
     held = query(url, f"SELECT relname, relkind FROM pg_class WHERE {ours} AND relkind != 'i'")
     assert sorted(held) == sorted((name, "r") for name in (*TABLES, "format"))  # no sequence, no view
-    unique = query(
-        url, "SELECT indexdef FROM pg_indexes WHERE schemaname = 'passdown' AND indexdef ~ 'UNIQUE'"
-    )
+    unique = query(url, "SELECT indexdef FROM pg_indexes WHERE schemaname = 'passdown' AND indexdef ~ 'UNIQUE'")
     assert len(unique) >= len(TABLES)
     assert all(re.search(r"\(.*\bnamespace\b", definition) for (definition,) in unique)
     # A foreign key brings triggers of its own.

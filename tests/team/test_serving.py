@@ -64,10 +64,7 @@ def test_the_log_names_who_and_where_but_holds_no_text_or_key(server, namespace)
     ana.tool("memory_add", text="The quillon is blue.")
     for path in ("/v1/memories/quillon", "/quillon", "/v1/memories?limit=quillon"):
         ana.send("GET", path)
-    for body in (
-        b"quillon",
-        {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": ["quillon"]}},
-    ):
+    for body in (b"quillon", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": ["quillon"]}}):
         ana.send("POST", "/mcp", body)
     ana.send("GET", "/healthz")
     lines = [line for line in server.logged("request") if line.get("namespace") == namespace]
@@ -112,9 +109,7 @@ def test_a_request_under_way_is_answered_before_the_server_ends(tmp_path):
     with Server(tmp_path) as server, socket.create_connection(("127.0.0.1", server.port), 60) as link:
         body, key = b'{"text": "Lunch is at noon."}', server.client("acme").key
         head = f"POST /v1/memories HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\n"
-        head += (
-            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nExpect: 100-continue\r\n\r\n"
-        )
+        head += f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nExpect: 100-continue\r\n\r\n"
         link.sendall(head.encode())
         assert b"100 Continue" in link.recv(100)
         server.process.terminate()

@@ -36,10 +36,7 @@ def test_only_the_author_or_an_admin_erases(server, namespace, ana, bo):
     preview = bo.ok("POST", "/v1/forget", {"topic": "deploys"})
     assert (preview["matches"], preview["confirm"]) == ([], None)
     assert (
-        bo.ok("POST", "/v1/import", {"rows": [{"tombstone": {"id": one, "origin": "x"}}], "apply": True})[
-            "erased"
-        ]
-        == 0
+        bo.ok("POST", "/v1/import", {"rows": [{"tombstone": {"id": one, "origin": "x"}}], "apply": True})["erased"] == 0
     )
     assert ana.ok("DELETE", f"/v1/memories/{one}") == {"erased": [one]}
     assert server.client(namespace, "root", "admin").ok("DELETE", f"/v1/memories/{two}") == {"erased": [two]}
@@ -103,8 +100,7 @@ def test_a_remote_caller_reaches_no_folder_of_the_server(ana, project):
     ana.project = None
     folder = {"X_Passdown_Folder": str(project)}
     assert (
-        ana.ok("POST", "/v1/memories", {"text": "Deploys happen on Tuesdays."}, **folder)["memory"]["scope"]
-        == "user"
+        ana.ok("POST", "/v1/memories", {"text": "Deploys happen on Tuesdays."}, **folder)["memory"]["scope"] == "user"
     )
     assert ana.ok("GET", "/v1/projects", **folder) == []
     assert "no such tool" in ana.tool("log_read", subject="people/alice").text

@@ -34,9 +34,7 @@ def test_every_sample_is_previewed_stored_once_and_left_unchanged(cli, memories,
     assert [hit.memory.text for hit in memories.search("glaze orders")] == ["Glaze orders go to Mei"]
 
     moved = folder.rename(project / "moved")
-    (moved / "notes.md").write_text(
-        (moved / "notes.md").read_text("utf-8").replace("## R", "\n\n## R"), "gb18030"
-    )
+    (moved / "notes.md").write_text((moved / "notes.md").read_text("utf-8").replace("## R", "\n\n## R"), "gb18030")
     assert counts(cli.json("import", moved, "--apply", env={"TZ": "XYZ+11"})) == (0, 44, 0)
 
 
@@ -74,10 +72,7 @@ def test_a_preview_counts_repeats_across_requests_and_a_rerun_resumes(cli):
 @pytest.mark.slow
 def test_a_transcript_goes_to_the_project_in_which_it_was_written(cli, project):
     (other := project.with_name("borealis")).mkdir()
-    save(
-        "chat.jsonl",
-        [{"type": "user", "sessionId": "s", "cwd": str(other), "message": {"content": "heron-42"}}],
-    )
+    save("chat.jsonl", [{"type": "user", "sessionId": "s", "cwd": str(other), "message": {"content": "heron-42"}}])
     assert "for project borealis: 1 excerpt" in cli("import", "chat.jsonl", "--apply").stdout
     assert cli.json("list", "--all") == []
     assert [row["text"] for row in cli.json("list", "--all", cwd=other)] == ["heron-42"]

@@ -17,27 +17,19 @@ WRITTEN_BY_A_MODEL = {
     "mcp-memory.jsonl": (
         "MCP memory server",
         dict.fromkeys(
-            ["Mei: Mixes the glazes", "Mei: 周三不在工作室", "Old Dairy: studio", "Mei works at Old Dairy"],
-            "",
+            ["Mei: Mixes the glazes", "Mei: 周三不在工作室", "Old Dairy: studio", "Mei works at Old Dairy"], ""
         ),
     ),
     "basic-memory.md": (
         "basic-memory note",
         dict.fromkeys(
-            [
-                "Celadon: Needs a reduction firing (cone 10)",
-                "Celadon: 釉层要厚",
-                "Celadon pairs with Stoneware",
-            ],
+            ["Celadon: Needs a reduction firing (cone 10)", "Celadon: 釉层要厚", "Celadon pairs with Stoneware"],
             "2026-02-21",
         ),
     ),
     "claude-code/memory": (
         "Claude Code memory",
-        {
-            "发货前先拍照": "",
-            "Write every firing in the green book.\n\n**Why:** two batches were lost.": "2026-03-18",
-        },
+        {"发货前先拍照": "", "Write every firing in the green book.\n\n**Why:** two batches were lost.": "2026-03-18"},
     ),
     "codex/memories": (
         "Codex memory",
@@ -47,10 +39,7 @@ WRITTEN_BY_A_MODEL = {
             "Runs a pottery studio with two apprentices.": "",
         },
     ),
-    "gemini/GEMINI.md": (
-        "Gemini CLI memory",
-        {"The studio closes in August": "", "快递寄到后门，\n不要放前台": ""},
-    ),
+    "gemini/GEMINI.md": ("Gemini CLI memory", {"The studio closes in August": "", "快递寄到后门，\n不要放前台": ""}),
     "gemini/memory": ("Gemini CLI memory", {"Shelves are numbered from the door": ""}),
     "openclaw": (
         "OpenClaw memory",
@@ -133,9 +122,7 @@ def test_what_was_private_there_is_sensitive_here():
 
     assert sensitive(Read(SAMPLES / "openclaw")) == ["Mei is saving for a second kiln", "房东周日来收租"]
     assert sensitive(Read(SAMPLES / "openmemory.jsonl")) == ["Owes the landlord a month"]
-    assert sensitive(Read("a.md", "---\nprivate: true\ntitle: Plan: two\n---\n- Rent is late")) == [
-        "Rent is late"
-    ]
+    assert sensitive(Read("a.md", "---\nprivate: true\ntitle: Plan: two\n---\n- Rent is late")) == ["Rent is late"]
 
 
 def test_a_mem0_dump_that_is_probably_incomplete_says_so():
@@ -164,9 +151,7 @@ def test_broken_front_matter_is_named_and_spoils_nothing(project):
     assert (project / "plan.md").read_bytes() == broken
 
 
-@pytest.mark.parametrize(
-    "sample", ["records.csv", "notes.md", "list.txt", "mcp-memory.jsonl", "codex/rollout.jsonl"]
-)
+@pytest.mark.parametrize("sample", ["records.csv", "notes.md", "list.txt", "mcp-memory.jsonl", "codex/rollout.jsonl"])
 def test_a_record_keeps_its_origin_when_its_file_is_moved_and_edited(sample, project):
     moved = project / f"moved{(SAMPLES / sample).suffix}"
     shutil.copy(SAMPLES / sample, moved)

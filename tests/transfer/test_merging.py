@@ -46,9 +46,7 @@ class Store:
         return {name: report[name] for name in ("added", "conflicts", "erased", "unreadable") if report[name]}
 
     def texts(self, status=None):
-        return sorted(
-            row["text"] for row in self.export() if "text" in row and status in (None, row["status"])
-        )
+        return sorted(row["text"] for row in self.export() if "text" in row and status in (None, row["status"]))
 
     def history(self, memory_id):
         return [version.text for version in self.memories.history(memory_id)]
@@ -217,10 +215,7 @@ def test_a_history_cut_between_requests_arrives_whole(a, b):
 
 
 def test_links_that_form_a_ring_leave_no_ring(a):
-    ring = [
-        {"id": "x", "text": "One", "superseded_by": "y"},
-        {"id": "y", "text": "Two", "superseded_by": "x"},
-    ]
+    ring = [{"id": "x", "text": "One", "superseded_by": "y"}, {"id": "y", "text": "Two", "superseded_by": "x"}]
     a.take(ring)
     assert [row["superseded_by"] for row in a.export() if "text" in row] == ["y", None]
 
@@ -234,12 +229,8 @@ def test_projects_at_one_path_are_one_only_if_their_remotes_agree(a, b, remote, 
 
 
 def test_a_teammates_records_cannot_be_erased_hidden_or_probed_by_an_import(a):
-    mei, lin = (
-        {"author": name, "role": "write", "project": Project("api", ("name:1",))} for name in ("mei", "lin")
-    )
-    a.take(
-        [{"id": "shared", "text": "Port 7001"}, {"id": "own", "text": "Rent is late", "scope": "user"}], **mei
-    )
+    mei, lin = ({"author": name, "role": "write", "project": Project("api", ("name:1",))} for name in ("mei", "lin"))
+    a.take([{"id": "shared", "text": "Port 7001"}, {"id": "own", "text": "Rent is late", "scope": "user"}], **mei)
     attempts = [
         {"tombstone": {"id": "shared", "origin": "0"}},
         {"id": "shared", "text": "Port 7001", "sensitive": True},

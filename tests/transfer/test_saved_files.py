@@ -22,9 +22,7 @@ def test_encodings_and_line_ends_change_nothing(sample, encoding, line_end):
     assert not read.bad
 
 
-@pytest.mark.parametrize(
-    "sample", ["gemini/GEMINI.md", "codex/memories/MEMORY.md", "claude-code/memory/firing_log.md"]
-)
+@pytest.mark.parametrize("sample", ["gemini/GEMINI.md", "codex/memories/MEMORY.md", "claude-code/memory/firing_log.md"])
 def test_stray_spaces_in_headings_and_at_line_ends_change_nothing(sample):
     lines = (SAMPLES / sample).read_text("utf-8").splitlines()
     saved = " \n".join(line.replace(" ", "\xa0") if line.startswith("##") else line for line in lines)
@@ -118,9 +116,7 @@ def test_date_spellings(spelling, meaning):
     assert dates.read(spelling, "date") == meaning
 
 
-@pytest.mark.parametrize(
-    "spelling", ["March 4", "2026", "yesterday", "2026-02-30", "3/4/26", "0001-01-01", True]
-)
+@pytest.mark.parametrize("spelling", ["March 4", "2026", "yesterday", "2026-02-30", "3/4/26", "0001-01-01", True])
 def test_no_part_of_a_date_is_invented(spelling):
     with pytest.raises(Invalid, match="is not a date"):
         dates.read(spelling, "date")

@@ -13,9 +13,7 @@ from passdown.errors import Invalid
 if TYPE_CHECKING:
     from passdown.logs import Entry, Workspace
 
-_source = click.option(
-    "--source", required=True, metavar="WRITER", help="Who writes, as passdown.toml names it."
-)
+_source = click.option("--source", required=True, metavar="WRITER", help="Who writes, as passdown.toml names it.")
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -123,9 +121,7 @@ def trust(revoke: bool) -> None:
 @click.option("--title", required=True, help="The signal in a few words.")
 @click.option("--evidence", help="A file with lines, or a URL. Only `user` needs none.")
 @click.option("--field", "pairs", multiple=True, metavar="KEY=VALUE", help="A further line. May be repeated.")
-def append(
-    name: str, source: str, date: str, title: str, evidence: str | None, pairs: tuple[str, ...]
-) -> None:
+def append(name: str, source: str, date: str, title: str, evidence: str | None, pairs: tuple[str, ...]) -> None:
     """Add one entry to a log, at its date.
 
     LOG is a name such as people/alice, or the file's path. A retry adds nothing.
@@ -140,8 +136,7 @@ def append(
         raise Invalid("a --field lacks its = or repeats a key; write each once, as --field type=risk")
     done = _workspace().append(name, source=source, date=date, title=title, evidence=evidence, fields=fields)
     _reply(
-        done.to_json(),
-        f"{'Appended' if done.created else 'Already there:'} {done.entry.id} at {_place(done.entry)}",
+        done.to_json(), f"{'Appended' if done.created else 'Already there:'} {done.entry.id} at {_place(done.entry)}"
     )
 
 
@@ -211,9 +206,7 @@ def brief(since: str) -> None:
     for number, (name, lanes) in enumerate({} if shell.wants_json() else view.subjects.items()):
         shell.say("\n" * bool(number) + name)
         dates = sorted({entry.date for lane in lanes.values() for entry in lane})
-        rows = [
-            [date, *(_cell(e for e in lane if e.date == date) for lane in lanes.values())] for date in dates
-        ]
+        rows = [[date, *(_cell(e for e in lane if e.date == date) for lane in lanes.values())] for date in dates]
         sources = [shell.inert(source) for source in lanes]
         shell.table(["date", *sources], rows, wrap=sources)
 
@@ -266,17 +259,13 @@ def accept(file: str | None) -> None:
       passdown log accept people/alice
     """
     files = _workspace().accept(file)
-    _reply(
-        {"accepted": files}, *[f"Accepted the edits to {each}" for each in files] or ["No edits to accept."]
-    )
+    _reply({"accepted": files}, *[f"Accepted the edits to {each}" for each in files] or ["No edits to accept."])
 
 
 @log.command()
 @click.option("--source", metavar="WRITER", help="Look only at this writer's entries.")
 @click.option("--since", metavar="DATE", help="Only entries of this date or later.")
-@click.option(
-    "--saved-since", metavar="WHEN", help="Only entries saved since then (10min), whatever their date."
-)
+@click.option("--saved-since", metavar="WHEN", help="Only entries saved since then (10min), whatever their date.")
 @click.option("--claims", metavar="FILE", help="A summary of signals: JSON Lines, or a Markdown table.")
 def verify(source: str | None, since: str | None, saved_since: str | None, claims: str | None) -> None:
     """Find out whether a writer saved what it showed. Exits 1 if not.
@@ -290,14 +279,11 @@ def verify(source: str | None, since: str | None, saved_since: str | None, claim
         raise click.UsageError("Give --source, --claims or both.")
     found = _workspace().verify(source=source, since=since, saved_since=saved_since, claims=claims)
     lines = [
-        f"{claims}:{claim.line}: not saved: "
-        + ": ".join(filter(None, [claim.log, claim.title, claim.content]))
+        f"{claims}:{claim.line}: not saved: " + ": ".join(filter(None, [claim.log, claim.title, claim.content]))
         for claim in found.missing
     ]
     if claims:
-        lines.append(
-            f"Found {len(found.saved):,} of {_count(len(found.saved) + len(lines), 'signal')} in the logs."
-        )
+        lines.append(f"Found {len(found.saved):,} of {_count(len(found.saved) + len(lines), 'signal')} in the logs.")
     else:
         saved = _count(len(found.saved), "entry", "entries") if found.saved else "nothing"
         window = f" dated {since} or later" * bool(since) + " in that time" * bool(saved_since)

@@ -26,9 +26,7 @@ def _commas(context: click.Context, option: click.Parameter, values: tuple[str, 
 
 
 def several(flag: str, name: str, about: str) -> Callable[[Command], Command]:
-    return click.option(
-        flag, name, multiple=True, callback=_commas, metavar="NAME", help=f"{about} Repeatable."
-    )
+    return click.option(flag, name, multiple=True, callback=_commas, metavar="NAME", help=f"{about} Repeatable.")
 
 
 def filters(command: Command) -> Command:
@@ -43,18 +41,10 @@ def filters(command: Command) -> Command:
 def settings(command: Command) -> Command:
     return _all(
         click.option("--category", type=click.Choice([*CATEGORIES, "none"], case_sensitive=False)),
-        click.option(
-            "--standing/--no-standing", default=None, help="An instruction that applies every time."
-        ),
-        click.option(
-            "--scope", type=click.Choice(["user", "project"]), help="Every project, or only this one."
-        ),
-        click.option(
-            "--sensitive/--no-sensitive", default=None, help="Never injected; found only on request."
-        ),
+        click.option("--standing/--no-standing", default=None, help="An instruction that applies every time."),
+        click.option("--scope", type=click.Choice(["user", "project"]), help="Every project, or only this one."),
+        click.option("--sensitive/--no-sensitive", default=None, help="Never injected; found only on request."),
         click.option("--expires", metavar="WHEN", help="When it lapses: 2026-12-31, 30d, or never."),
         click.option("--source", metavar="NAME", help="Who writes it [default: cli]."),
-        click.option(
-            "--request-id", metavar="ID", help="Makes a retry safe: the same id stores nothing twice."
-        ),
+        click.option("--request-id", metavar="ID", help="Makes a retry safe: the same id stores nothing twice."),
     )(command)

@@ -89,19 +89,10 @@ def history(memory_id: str) -> None:
     if shell.wants_json():
         return shell.print_json(as_json(versions))
     rows = [
-        (
-            each.id,
-            each.recorded_at[:16].replace("T", " "),
-            records.writer(each),
-            each.status,
-            each.text,
-            each.reason,
-        )
+        (each.id, each.recorded_at[:16].replace("T", " "), records.writer(each), each.status, each.text, each.reason)
         for each in versions
     ]
-    return shell.table(
-        ("id", "when", "source", "status", "text", "reason"), rows, wrap=("source", "text", "reason")
-    )
+    return shell.table(("id", "when", "source", "status", "text", "reason"), rows, wrap=("source", "text", "reason"))
 
 
 @click.command()

@@ -52,7 +52,5 @@ def print_record(memory: Memory) -> None:
     fields["conflicts_with"] = ", ".join(memory.conflicts_with)
     for name, value in fields.items():
         if value:
-            shown = (
-                f"{value[:10]} {value[11:19]}" if name.endswith("_at") else "yes" if value is True else value
-            )
+            shown = f"{value[:10]} {value[11:19]}" if name.endswith("_at") else "yes" if value is True else value
             shell.say(f"{name.replace('_', ' '):<15}" + shown.replace("\n", "\n" + " " * 15))

@@ -20,19 +20,11 @@ _PATH = click.Path(path_type=Path)
 
 @click.command()
 @click.option("--out", type=_PATH, metavar="DIR", help="Write a receipt and a page into this new folder.")
-@click.option(
-    "--fixture", type=_PATH, metavar="FILE", help="JSON with your own original, corrected and query."
-)
-@click.option(
-    "--hosts", metavar="WRITER,READER", help="Go through these host programs, with a scripted model."
-)
-@click.option(
-    "--live", is_flag=True, help="Use your own signed-in hosts and their real models, after asking."
-)
+@click.option("--fixture", type=_PATH, metavar="FILE", help="JSON with your own original, corrected and query.")
+@click.option("--hosts", metavar="WRITER,READER", help="Go through these host programs, with a scripted model.")
+@click.option("--live", is_flag=True, help="Use your own signed-in hosts and their real models, after asking.")
 @click.option("--verify", type=_PATH, metavar="DIR", help="Check that a written rehearsal's files agree.")
-def rehearse(
-    out: Path | None, fixture: Path | None, hosts: str | None, live: bool, verify: Path | None
-) -> None:
+def rehearse(out: Path | None, fixture: Path | None, hosts: str | None, live: bool, verify: Path | None) -> None:
     """Prove the handoff on a throwaway profile.
 
     A writer stores a fact and corrects it, and a reader in another process must get the new version alone.
@@ -93,9 +85,7 @@ class _Terminal:
 
     def show(self, step: "Step") -> None:
         verdict, indent = "ok" if step.passed else "FAILED", " " * 27
-        self._say(
-            f"  {verdict:<6} {step.operation:<17} {step.client}{'' if step.passed else ':'} {step.detail}"
-        )
+        self._say(f"  {verdict:<6} {step.operation:<17} {step.client}{'' if step.passed else ':'} {step.detail}")
         if step.quote:
             question = f'"{self._query}" -> ' if step.operation == "recall-current" else ""
             self._say(f'{indent}  {question}"{step.quote}"')
@@ -116,9 +106,7 @@ class _Terminal:
         )
 
     def confirms(self, recalled: "Step") -> bool | None:
-        return _ask(
-            f'Asked "{self._query}", {recalled.client} got "{recalled.quote}" Is that the right answer?'
-        )
+        return _ask(f'Asked "{self._query}", {recalled.client} got "{recalled.quote}" Is that the right answer?')
 
 
 def _ask(question: str) -> bool | None:
@@ -131,9 +119,7 @@ def _ask(question: str) -> bool | None:
 
 def _report(receipt: "Receipt", out: Path | None) -> None:
     if receipt.status == "passed":
-        shell.say(
-            "Passed: the fact was told once and corrected once, and the reader got only the new version."
-        )
+        shell.say("Passed: the fact was told once and corrected once, and the reader got only the new version.")
     else:
         shell.say(f"{receipt.status.capitalize()}: {receipt.reason}.")
     levels = ", ".join(f"{level} {verdict.replace('_', ' ')}" for level, verdict in receipt.levels)
@@ -148,7 +134,5 @@ def _report_verified(receipt: "Receipt") -> None:
     if shell.wants_json():
         shell.print_json({"verified": True, "status": receipt.status, "rerun": False})
     else:
-        shell.say(
-            f"The fixture, receipt, page and picture agree: the rehearsal's status is {receipt.status}."
-        )
+        shell.say(f"The fixture, receipt, page and picture agree: the rehearsal's status is {receipt.status}.")
         shell.say("This check re-runs nothing.")

@@ -251,9 +251,7 @@ def conflicts(registry_path: str | None, include_restricted: bool) -> None:
 
 @roots.command()
 @click.argument("conflict_id", metavar="ID")
-@click.option(
-    "--keep", required=True, type=click.Choice(["ours", "theirs", "both"]), help="Ours is the home's."
-)
+@click.option("--keep", required=True, type=click.Choice(["ours", "theirs", "both"]), help="Ours is the home's.")
 @click.option("--registry", "registry_path", metavar="FILE", help="The list of roots [default: all synced].")
 @click.option("--apply", is_flag=True, help="Settle it. Without this nothing is written.")
 def resolve(conflict_id: str, keep: "Keep", registry_path: str | None, apply: bool) -> None:

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 def error_line(error: Error) -> str:
     bare = isinstance(error, SyncFailed | MissingPath | MissingScript | NoHome)
-    return (
-        str(error) if bare or (isinstance(error, NotARoot) and not error.registered) else f"E_SYNC: {error}"
-    )
+    return str(error) if bare or (isinstance(error, NotARoot) and not error.registered) else f"E_SYNC: {error}"
 
 
 def discovered(scan: "Scan", registry: Path | None, new: int, applied: bool) -> None:

@@ -57,10 +57,7 @@ def discovered(scan: "Scan", registry: Path | None, new: int, applied: bool) -> 
 
 
 def status(registry: "Registry", summaries: "list[Summary]", missing: Iterable[Path]) -> None:
-    rows = [
-        (one.root, "home" if one.root == registry.canonical else "satellite", *_counts(one))
-        for one in summaries
-    ]
+    rows = [(one.root, "home" if one.root == registry.canonical else "satellite", *_counts(one)) for one in summaries]
     shell.say(f"Registry: {registry.path}")
     shell.table(("Root", "Role", *_COUNTS), [*rows, *((root, "gone") for root in missing)])
     if registry.canonical is None:
@@ -142,9 +139,7 @@ def conflicts(waiting: "list[Conflict]") -> None:
 
 
 def settled(outcome: "Settled", applied: bool) -> None:
-    shell.say(
-        f"{'Kept' if applied else 'Would keep'} {outcome.keep} in {' and '.join(map(str, outcome.kept))}"
-    )
+    shell.say(f"{'Kept' if applied else 'Would keep'} {outcome.keep} in {' and '.join(map(str, outcome.kept))}")
     if outcome.preserved:
         shell.say(f"The other version {'is' if applied else 'would be'} preserved in {outcome.preserved}")
     if not applied:
@@ -160,12 +155,7 @@ def _heading(root: Path) -> str:
 
 
 def _counts(summary: "Summary") -> tuple[object, ...]:
-    return (
-        summary.sessions,
-        summary.context_files,
-        summary.loose_files,
-        "yes" if summary.ontology_store else "no",
-    )
+    return (summary.sessions, summary.context_files, summary.loose_files, "yes" if summary.ontology_store else "no")
 
 
 def _assertion_row(assertion: "Json", names: "Json") -> tuple[object, ...]:

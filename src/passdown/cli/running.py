@@ -44,9 +44,7 @@ def stop() -> None:
       passdown stop
     """
     stopped = LocalService(shell.profile()).stop()
-    shell.report(
-        {"stopped": stopped}, "The service has stopped." if stopped else "The service was not running."
-    )
+    shell.report({"stopped": stopped}, "The service has stopped." if stopped else "The service was not running.")
 
 
 @click.command()
@@ -77,9 +75,7 @@ def resume() -> None:
     """
     pauses.resume(shell.profile(), Path.cwd())
     paused = pauses.is_paused(shell.profile(), Path.cwd())
-    shell.report(
-        {"paused": paused}, "PASSDOWN_OFF is set, so hooks stay paused here." if paused else "Resumed."
-    )
+    shell.report({"paused": paused}, "PASSDOWN_OFF is set, so hooks stay paused here." if paused else "Resumed.")
 
 
 # `passdown.__main__` runs these two without click. They stand here for their help.

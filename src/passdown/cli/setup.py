@@ -25,16 +25,12 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--yes", is_flag=True, help="Consent to the change, and to Codex trusting the hooks.")
 @click.option("--dry-run", is_flag=True, help="Show the change and make none.")
 @click.option("--remove", is_flag=True, help="Take passdown out of the hosts. Memories stay.")
-@click.option(
-    "--capture/--no-capture", default=None, help="Keep conversation turns for 30 days [off at first]."
-)
+@click.option("--capture/--no-capture", default=None, help="Keep conversation turns for 30 days [off at first].")
 @click.option("--print", "print_", is_flag=True, help="Print the entry for any other MCP client.")
 @click.option("--url", metavar="URL", help="Use this team server; `none` goes back to the local store.")
 @click.option("--api-key", metavar="KEY", help="Its key [default: PASSDOWN_API_KEY, or ask].")
 @click.option("--namespace", metavar="NAME", help="Its namespace [default: the key's own].")
-@click.option(
-    "--project", "folders", type=_FOLDER, multiple=True, help="Use it only for this project. Repeatable."
-)
+@click.option("--project", "folders", type=_FOLDER, multiple=True, help="Use it only for this project. Repeatable.")
 def setup(
     names: tuple[str, ...],
     yes: bool,
@@ -100,9 +96,7 @@ def _hosts(names: tuple[str, ...], remove: bool, needed: bool) -> list["Host"]:
         return named(dict.fromkeys(names))
     found = [host for host in named() if host.is_installed()]
     if not found and needed and not remove:
-        raise Invalid(
-            f"no agent host was found; name one ({', '.join(HOSTS)}), or use --print for another MCP client"
-        )
+        raise Invalid(f"no agent host was found; name one ({', '.join(HOSTS)}), or use --print for another MCP client")
     return found
 
 

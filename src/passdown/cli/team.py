@@ -24,9 +24,7 @@ _database = click.option(
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option(
-    "--port", type=click.IntRange(0, 65_535), default=7277, show_default=True, help="0 takes any free one."
-)
+@click.option("--port", type=click.IntRange(0, 65_535), default=7277, show_default=True, help="0 takes any free one.")
 @_database
 @click.option(
     "--allowed-host",
@@ -118,9 +116,7 @@ def _store(database: str | None) -> "Store":
 @click.option("--admin", is_flag=True, help="It may also erase teammates' shared facts and merge projects.")
 @click.option("--expires", metavar="WHEN", help="A date, a time or a span such as 90d [default: never].")
 @_database
-def create(
-    namespace: str, user: str, read_only: bool, admin: bool, expires: str | None, database: str | None
-) -> None:
+def create(namespace: str, user: str, read_only: bool, admin: bool, expires: str | None, database: str | None) -> None:
     """Make a key and show it, this once.
 
     \b
@@ -156,8 +152,7 @@ def list_(namespace: str | None, database: str | None) -> None:
         shell.print_json([key.to_json() for key in found])
     elif found:
         rows = [
-            (key.id, key.namespace, key.user, key.role, key.status, (key.expires_at or "never")[:16])
-            for key in found
+            (key.id, key.namespace, key.user, key.role, key.status, (key.expires_at or "never")[:16]) for key in found
         ]
         shell.table(("id", "namespace", "user", "role", "status", "expires"), rows)
     else:

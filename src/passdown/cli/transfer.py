@@ -146,9 +146,7 @@ def _show(report: "Report", applied: bool) -> None:
         shell.say()
         rows = [(kind, day, _shortened(text)) for kind, day, text in report.samples]
         more = counts["added"] - len(rows)
-        shell.table(
-            ("Kind", "Date", "Text"), rows + [("", "", f"… and {more:,} more")] * (more > 0), wrap=["Text"]
-        )
+        shell.table(("Kind", "Date", "Text"), rows + [("", "", f"… and {more:,} more")] * (more > 0), wrap=["Text"])
         shell.say()
     if not report.places:
         shell.say("Nothing new.")

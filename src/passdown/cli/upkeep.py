@@ -53,9 +53,7 @@ def restore(file: Path) -> None:
 
     profile = shell.profile()
     count = backups.restore(profile, file, _passphrase(twice=False))
-    shell.report(
-        {"home": str(profile.home), "records": count}, f"Restored {count:,} records into {profile.home}."
-    )
+    shell.report({"home": str(profile.home), "records": count}, f"Restored {count:,} records into {profile.home}.")
 
 
 @click.command()
@@ -73,9 +71,7 @@ def check() -> None:
     if not problems:
         shell.report(report, f"All {count:,} records are sound.")
         return
-    error = Damaged(
-        f"the check found {len(problems):,} problem{'s' * (len(problems) > 1)}; run `passdown repair`"
-    )
+    error = Damaged(f"the check found {len(problems):,} problem{'s' * (len(problems) > 1)}; run `passdown repair`")
     if shell.wants_json():
         shell.print_json(report | error.to_json())
     else:
@@ -109,9 +105,7 @@ def repair() -> None:
             "API keys or log baselines."
         )
     if done.original:
-        lines.append(
-            f"The original is in {done.original}. Erasing does not reach it, so delete it when you are sure."
-        )
+        lines.append(f"The original is in {done.original}. Erasing does not reach it, so delete it when you are sure.")
     shell.report(asdict(done), "\n".join(lines))
 
 

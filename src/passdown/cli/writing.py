@@ -99,9 +99,7 @@ def forget(topic: str | None, keep: tuple[str, ...], yes: bool, **filters: Any) 
     preview = replace(preview, matches=[each for each in preview.matches if each.id not in keep])
     if shell.wants_json():
         outcome = {"erased": erased} if yes else {"matches": as_json(preview.matches)}
-        shell.print_json(
-            outcome | {"related": as_json(preview.related), "out_of_reach": preview.out_of_reach}
-        )
+        shell.print_json(outcome | {"related": as_json(preview.related), "out_of_reach": preview.out_of_reach})
     else:
         _report(preview, erased if yes else None)
 
@@ -111,9 +109,7 @@ def _report(preview: Forgetting, erased: list[str] | None) -> None:
         shell.say("Nothing matches.")
     elif erased is None:
         records.print_table(preview.matches)
-        shell.say(
-            f"\nNothing has been erased. Add --yes to erase what is listed ({len(preview.matches)}) for good."
-        )
+        shell.say(f"\nNothing has been erased. Add --yes to erase what is listed ({len(preview.matches)}) for good.")
     else:
         records.print_table([each for each in preview.matches if each.id in erased])
         shell.say(f"\nErased for good: {len(erased)}.")

@@ -68,16 +68,12 @@ class _Bridge:
             return {"jsonrpc": "2.0", "id": message["id"], "result": result}
 
     def _reply_to(self, message: Json, line: bytes) -> Json:
-        connection = self._connection = self._connection or Connection(
-            self._profile, Path.cwd(), self._source
-        )
+        connection = self._connection = self._connection or Connection(self._profile, Path.cwd(), self._source)
         method, headers = message.get("method"), self._headers(message)
         if connection.url or method not in greetings.METHODS:
             reply = _forward(connection, line, headers, _PATIENCE)
         else:
-            protocol = _object(message.get("params")).get("protocolVersion") or headers.get(
-                "Mcp-Protocol-Version"
-            )
+            protocol = _object(message.get("params")).get("protocolVersion") or headers.get("Mcp-Protocol-Version")
             reply = self._greet(connection, f"{method} {protocol}", line, headers)
         if method == "initialize":
             self._protocol = _object(reply.get("result")).get("protocolVersion", "")
@@ -109,9 +105,7 @@ class _Bridge:
             "Mcp-Method": message.get("method"),
             "Mcp-Name": params.get("name") or params.get("uri"),
         }
-        encoded = {
-            name: quote(str(value)[:500], "/:", errors="replace") for name, value in headers.items() if value
-        }
+        encoded = {name: quote(str(value)[:500], "/:", errors="replace") for name, value in headers.items() if value}
         return encoded | {"Accept": "application/json, text/event-stream"}
 
 

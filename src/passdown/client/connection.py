@@ -29,9 +29,7 @@ _TRIES = 5
 class Connection:
     """For one thread. A request cut off by a restart is sent again under the same request id."""
 
-    def __init__(
-        self, profile: Profile, folder: Path | None, source: str, *, server: TeamServer | None = None
-    ) -> None:
+    def __init__(self, profile: Profile, folder: Path | None, source: str, *, server: TeamServer | None = None) -> None:
         self.peer: LocalService | TeamServer = server or _chosen_peer(profile, folder)
         self.url = self.peer.url
         self.headers = {"Content-Type": "application/json", "X-Passdown-Source": quote(source)}

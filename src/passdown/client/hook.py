@@ -38,13 +38,7 @@ _START_SECONDS, _SECONDS = 4.5, 1.6
 _LATE, _LATE_SECONDS = "passdown_late", 60.0  # Marks an event that is passed on, with no host waiting.
 _PLAIN_TEXT_HOSTS = ("kimi", "opencode", "openclaw")
 # How Claude Code opens a prompt that no person typed.
-_REPORTS = (
-    "<task-notification",
-    "<teammate-message",
-    "<channel ",
-    "<cross-session-message",
-    "<agent-message",
-)
+_REPORTS = ("<task-notification", "<teammate-message", "<channel ", "<cross-session-message", "<agent-message")
 _WARNINGS_KEPT = 50
 
 
@@ -62,9 +56,7 @@ class _Turn:
         self.fault: Exception | None = None
 
     def seconds_left(self) -> float:
-        seconds = (
-            _LATE_SECONDS if _LATE in self.event else _START_SECONDS if self.kind == "start" else _SECONDS
-        )
+        seconds = _LATE_SECONDS if _LATE in self.event else _START_SECONDS if self.kind == "start" else _SECONDS
         return self.began + seconds - time.monotonic()
 
     def field(self, name: str) -> str:

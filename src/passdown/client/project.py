@@ -33,9 +33,7 @@ def find_project(folder: Path | None) -> Project | None:
             return _describe(*repository)
     if start in outside:
         return None
-    return _describe(
-        next((place for place in around if os.path.isfile(place / "passdown.toml")), start), None
-    )
+    return _describe(next((place for place in around if os.path.isfile(place / "passdown.toml")), start), None)
 
 
 def named_project(name: str) -> Project:

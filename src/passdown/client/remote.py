@@ -43,9 +43,7 @@ class RemoteMemories(Memories):
 
     def context(self, prompt: str | None = None, **options: Any) -> Context:
         reply = self._call("POST", "context", {"prompt": prompt, **options})
-        profile, standing, hot = (
-            _records(reply[name]) for name in ("profile", "standing_memories", "hot_memories")
-        )
+        profile, standing, hot = (_records(reply[name]) for name in ("profile", "standing_memories", "hot_memories"))
         return Context(profile, standing, hot, reply["omitted"], reply["degraded"])
 
     def delete(self, memory_id: str, *, request_id: str | None = None) -> builtins.list[str]:

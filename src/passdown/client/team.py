@@ -22,9 +22,7 @@ class TeamServer:
             if not all(" " < character < "\x7f" for character in parts.netloc + parts.path):
                 raise ValueError  # It goes into a request's head as it is.
         except ValueError:
-            raise errors.BadConfig(
-                "the server's url must look like https://memory.example.com:8443"
-            ) from None
+            raise errors.BadConfig("the server's url must look like https://memory.example.com:8443") from None
         self.prefix = parts.path.rstrip("/").removesuffix("/mcp").removesuffix("/v1")
         self.url = f"{parts.scheme}://{parts.netloc}{self.prefix}"
         self.headers = {"Host": parts.netloc, "Authorization": f"Bearer {quote(api_key.strip())}"}
@@ -44,9 +42,7 @@ class TeamServer:
             import ssl
 
             try:
-                connected = ssl.create_default_context().wrap_socket(
-                    connected, server_hostname=self._address[0]
-                )
+                connected = ssl.create_default_context().wrap_socket(connected, server_hostname=self._address[0])
             except ssl.SSLCertVerificationError as error:
                 raise errors.Unavailable(
                     f"the certificate of the team server {self.url} is not trusted ({error.verify_message}); "

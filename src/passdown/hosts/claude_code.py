@@ -23,9 +23,7 @@ class ClaudeCode(Host):
         # Without alwaysLoad the model sees only the tools' names, and must look each one up.
         return {"type": "stdio", **super().server(command), "alwaysLoad": True}
 
-    def handler(
-        self, config: Config, event: str, command: Sequence[str], timeout: int = HOOK_SECONDS
-    ) -> Handler:
+    def handler(self, config: Config, event: str, command: Sequence[str], timeout: int = HOOK_SECONDS) -> Handler:
         if sys.platform != "win32":
             return super().handler(config, event, command, timeout)
         # Its shell there may be Git Bash or PowerShell. With `args` it uses neither.

@@ -16,9 +16,7 @@ Shell = Literal["sh", "powershell", "cmd"]
 
 def launcher(profile: Profile) -> list[str]:
     """This very installation by its full path, since a host's PATH is often not the user's."""
-    script = shutil.which(
-        str(Path(sys.executable).with_name("passdown.exe" if os.name == "nt" else "passdown"))
-    )
+    script = shutil.which(str(Path(sys.executable).with_name("passdown.exe" if os.name == "nt" else "passdown")))
     # -P keeps a project's own folder named `passdown` from being imported in our place.
     program = [script] if script else [sys.executable, "-P", "-m", "passdown"]
     return program if profile.is_default else [*program, "--home", str(profile.home)]

@@ -54,9 +54,7 @@ def examine(profile: Profile, folder: Path) -> Iterator[Finding]:
         try:
             yield from _host(host, profile)
         except Error as error:
-            yield Finding(
-                host.name, "broken", error.message, f"then: {_command(profile, 'setup', host.name)}"
-            )
+            yield Finding(host.name, "broken", error.message, f"then: {_command(profile, 'setup', host.name)}")
 
 
 def _command(profile: Profile, *words: str) -> str:
@@ -69,9 +67,7 @@ def _profile(profile: Profile, folder: Path) -> Iterator[Finding]:
     if not profile.home.exists():
         yield Finding("profile", "ok", f"{shown(profile.home)} will be created on first use")
     elif not profile.home.is_dir():
-        yield Finding(
-            "profile", "broken", f"{shown(profile.home)} is not a folder", "choose another with --home"
-        )
+        yield Finding("profile", "broken", f"{shown(profile.home)} is not a folder", "choose another with --home")
     elif sys.platform != "win32" and profile.home.stat().st_mode & 0o077:
         fix = shell_line(["chmod", "700", str(profile.home)], "sh")
         yield Finding("profile", "warning", f"{shown(profile.home)} is open to other users", fix)

@@ -104,13 +104,12 @@ class Host(ABC):
         """The command that the host's MCP entry runs, without the closing `mcp`."""
         document = plan.document(self.server_config)
         program = document.get(*self.server_keys, "command")
-        words = (
-            program if isinstance(program, list) else [program, *document.items(*self.server_keys, "args")]
-        )
+        words = program if isinstance(program, list) else [program, *document.items(*self.server_keys, "args")]
         return words[:-1] if len(words) > 1 and all(isinstance(word, str) for word in words) else None
 
     def find_program(self) -> str | None:
-        return shutil.which(self.program, path=self.environment.get("PATH", ""))
+        found = shutil.which(self.program, path=self.environment.get("PATH", ""))
+        return found if found and Path(found).is_absolute() else None  # Windows looks in the current folder first.
 
     def is_installed(self) -> bool:
         return self.folder.is_dir() or self.find_program() is not None
@@ -138,9 +137,7 @@ class Host(ABC):
         shell = self.windows_shell if sys.platform == "win32" else "sh"
         return shell_line([*command, "hook", self.name], shell)
 
-    def handler(
-        self, config: Config, event: str, command: Sequence[str], timeout: int = HOOK_SECONDS
-    ) -> Handler:
+    def handler(self, config: Config, event: str, command: Sequence[str], timeout: int = HOOK_SECONDS) -> Handler:
         entry = {"type": "command", "command": self.hook_line(command), "timeout": timeout}
         return Handler("hooks", config, ("hooks", event), entry, is_our_hook)
 

@@ -39,9 +39,7 @@ class OpenClaw(Host):
         yield Item("plugin", config, ("plugins", "load", "paths"), str(plugin))
         entry = {"enabled": True, "hooks": {"allowConversationAccess": True}}
         yield Setting("plugin", config, ("plugins", "entries", SERVER), entry)
-        if plan.document(config).items(
-            "plugins", "allow"
-        ):  # Starting that list would shut out other plugins.
+        if plan.document(config).items("plugins", "allow"):  # Starting that list would shut out other plugins.
             yield Item("plugin", config, ("plugins", "allow"), SERVER)
 
     def obstacles(self, plan: Plan) -> Iterator[str]:

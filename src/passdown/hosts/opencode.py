@@ -36,9 +36,7 @@ class OpenCode(Host):
                 yield Setting("permissions", self.server_config, ("permission", name), "ask")
 
     def headless(self, prompt: str, approve: str | None) -> Run:
-        approval = (
-            {"OPENCODE_PERMISSION": json.dumps({self.tool_prefix + approve: "allow"})} if approve else {}
-        )
+        approval = {"OPENCODE_PERMISSION": json.dumps({self.tool_prefix + approve: "allow"})} if approve else {}
         return Run(["run"], prompt, approval)
 
     def use_model(self, url: str, plan: Plan) -> dict[str, str]:
@@ -48,9 +46,7 @@ class OpenCode(Host):
             "models": {"model": {}},
         }
         return {
-            "OPENCODE_CONFIG_CONTENT": json.dumps(
-                {"model": "scripted/model", "provider": {"scripted": provider}}
-            ),
+            "OPENCODE_CONFIG_CONTENT": json.dumps({"model": "scripted/model", "provider": {"scripted": provider}}),
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "npm_config_offline": "true",

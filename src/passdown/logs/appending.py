@@ -18,13 +18,7 @@ from passdown.memory import secrets
 
 
 def new_entry(
-    folder: Folder,
-    path: str,
-    source: str,
-    date: datetime.date,
-    title: str,
-    evidence: str,
-    fields: Mapping[str, str],
+    folder: Folder, path: str, source: str, date: datetime.date, title: str, evidence: str, fields: Mapping[str, str]
 ) -> Block:
     """The entry that a writer asks for, or the reason why it may not be written."""
     if not folder.rules.may_append(source, path):

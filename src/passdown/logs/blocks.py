@@ -52,13 +52,7 @@ class Block:
     @cached_property
     def digest(self) -> str:
         """Its identity. Wrapping, line ends, the order of fields and the heading's style play no part."""
-        parts = [
-            self.source or "",
-            str(self.date),
-            self.title,
-            *map(":".join, sorted(self.fields)),
-            self.prose,
-        ]
+        parts = [self.source or "", str(self.date), self.title, *map(":".join, sorted(self.fields)), self.prose]
         return hashlib.blake2b("".join("\0".join(parts).split()).encode(), digest_size=16).hexdigest()
 
     def stands_for(self, other: "Block") -> bool:

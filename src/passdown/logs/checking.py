@@ -102,9 +102,7 @@ class Check:
     def _owned(self, path: str) -> Iterator[Violation]:
         folder, ledger = self._folder, self._ledger
         now, marks = ownership.watch(folder, ledger, path)
-        then = (
-            ownership.state(folder, ledger, path, self._at_revision(path)) if path in self._earlier else now
-        )
+        then = ownership.state(folder, ledger, path, self._at_revision(path)) if path in self._earlier else now
         for name, holding in ownership.owners(folder, path).items():
             what = f"the field {name}" if name else "this file"
             if not ledger.trusted:

@@ -71,9 +71,7 @@ class Evidence:
                 return path
         if self._folder.inside(name) is None:
             raise BadEvidence(f"the evidence {name} leads outside the workspace; copy it in, or cite a URL")
-        raise BadEvidence(
-            f"the evidence {name} is no file of the workspace; cite one as in call.md L3-L8, or a URL"
-        )
+        raise BadEvidence(f"the evidence {name} is no file of the workspace; cite one as in call.md L3-L8, or a URL")
 
     def _read(self, path: str) -> tuple[list[str], bool]:
         if path not in self._files:

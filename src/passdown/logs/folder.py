@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from passdown import limits
 from passdown.errors import Invalid, Storage
 from passdown.logs import patterns
 from passdown.logs.errors import NotAllowed
@@ -81,6 +82,7 @@ class Folder:
         try:
             if not stat.S_ISREG(file.stat().st_mode):
                 raise Invalid(f"{path} is not a plain file; name a file")
+            limits.within(file.stat().st_size, limits.DOCUMENT, path, "bytes")
             return file.read_bytes()
         except FileNotFoundError:
             return None
@@ -103,9 +105,7 @@ class Folder:
             except OSError as error:
                 # Windows cannot replace a file while another program reads it.
                 if not (sys.platform == "win32" and isinstance(error, PermissionError)):
-                    raise Storage(
-                        f"{path} cannot be written ({error.strerror}); mend that and try again"
-                    ) from None
+                    raise Storage(f"{path} cannot be written ({error.strerror}); mend that and try again") from None
             time.sleep(0.005 * attempt)
         raise Storage(f"{path} is kept busy by another program; close that and try again")
 

@@ -12,9 +12,7 @@ from passdown.errors import Invalid
 from passdown.logs.text import Text, split_lines
 
 # Left bare, these would be read back as something else: 1.10 as 1.1, no as false, 12:30 as 750.
-_MISREAD = re.compile(
-    r"(?i)~|null|yes|no|on|off|y|n|=|<<|[-+]?(0[\dxob_]\w*|\d*\.\d*0|[\d.]+e[-+]?\d+|\d+(:\d+)+)"
-)
+_MISREAD = re.compile(r"(?i)~|null|yes|no|on|off|y|n|=|<<|[-+]?(0[\dxob_]\w*|\d*\.\d*0|[\d.]+e[-+]?\d+|\d+(:\d+)+)")
 _ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 

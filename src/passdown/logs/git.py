@@ -86,10 +86,9 @@ def _attributes(folder: Folder) -> tuple[Path, list[str]] | None:
 
 
 def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    os.environ.setdefault("NoDefaultCurrentDirectoryInExePath", "1")  # Or Windows runs a clone's own git.exe.
     # Git gives its hooks a GIT_DIR that would make any folder pass for the top of the repository.
-    variables = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")
-    }
+    variables = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:
         return subprocess.run(
             ["git", *arguments], cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True

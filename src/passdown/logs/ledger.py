@@ -81,9 +81,7 @@ class Ledger:
         with self._session.read() as reader:
             stamps = _by_path(reader, _STAMP, self._series)
         paths = {path: stamps.get(path, {}) for path in sorted({*self._folder.logs(), *stamps})}
-        return {
-            path: old for path, old in paths.items() if not old.get("stat") or old["stat"] != self._stat(path)
-        }
+        return {path: old for path, old in paths.items() if not old.get("stat") or old["stat"] != self._stat(path)}
 
     def catch_up(self, path: str, old: Json) -> None:
         """Index a stale log, unless its content turns out to be what it was."""
@@ -113,9 +111,7 @@ class Ledger:
             baseline = self._baseline(writer, path)
             known = {*baseline["known"], *(self.id(path, block) for block in own)}
             gone = _blocks(writer, [each for each in baseline["known"] if each not in present])
-            lost = losses.explain(
-                gone.values(), (block for each, block in present.items() if each not in known)
-            )
+            lost = losses.explain(gone.values(), (block for each, block in present.items() if each not in known))
             kept = {each: loss for each, loss in zip(gone, lost, strict=True) if loss.is_real}
             rewrites = {self.id(path, loss.rewrite) for loss in kept.values() if loss.rewrite}
             baseline["known"] = [*kept, *(each for each in present if each not in rewrites)]
@@ -128,9 +124,7 @@ class Ledger:
         with self._session.write() as writer:
             old = self._baseline(writer, path)
             excused = {*old["excused"], *(old["known"] if excuse else ())}.difference(present)
-            writer.set_note(
-                _BASELINE, f"{self._root}\n{path}", {"known": present, "excused": sorted(excused)}
-            )
+            writer.set_note(_BASELINE, f"{self._root}\n{path}", {"known": present, "excused": sorted(excused)})
 
     def unexcused(self, path: str, gone: Iterable[Block]) -> list[Block]:
         """Those of these lost entries that the user has neither accepted the loss of nor forgotten."""

@@ -17,9 +17,7 @@ _TAGS = (
     re.compile(rf"{_OPEN}(?P<source>[^\[\]【】［］]{{1,80}}?){_CLOSE}{_WHEN}\s*{_DASH}?\s*(?P<title>.*)"),
     re.compile(rf"{_OPEN}{_WHEN}{_CLOSE}(?P<source>[^|｜]{{1,80}})[|｜]\s*(?P<title>.*)"),
 )
-_HALF_A_TAG = re.compile(
-    rf"[\[【［][^\]】］]*[\]】］](?![(\[])|[\[【［][^\]】］]*$|.{{0,80}}?{_DATE}\s*{_DASH}\s*\S"
-)
+_HALF_A_TAG = re.compile(rf"[\[【［][^\]】］]*[\]】］](?![(\[])|[\[【［][^\]】］]*$|.{{0,80}}?{_DATE}\s*{_DASH}\s*\S")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+|(?=[\[【［])|$)(.*)")
 _FIELD = re.compile(rf"( {{0,3}})[-*+•－]\s+(?:\*\*|`)?({KEY})(?:\*\*|`)?[:：](?!//)(?:\*\*(?=\s))?\s*(.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,}|<!--)")
@@ -128,13 +126,9 @@ def _after_frontmatter(lines: list[str], first_entry: int) -> int:
     return 0
 
 
-def _entry(
-    lines: list[str], start: int, stop: int, literal: set[int], tag: tuple[str, datetime.date, str]
-) -> Block:
+def _entry(lines: list[str], start: int, stop: int, literal: set[int], tag: tuple[str, datetime.date, str]) -> Block:
     """The entry under a heading: any prose, then its fields. What follows those is a note."""
-    bullets = {
-        i: found for i in range(start + 1, stop) if i not in literal and (found := _FIELD.match(lines[i]))
-    }
+    bullets = {i: found for i in range(start + 1, stop) if i not in literal and (found := _FIELD.match(lines[i]))}
     evidence_at = next((i for i, found in bullets.items() if _key(found) == EVIDENCE), start)
     fields: list[tuple[str, list[str]]] = []
     prose: list[str] = []

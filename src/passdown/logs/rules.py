@@ -147,9 +147,7 @@ def _holding(writer: str, written: str, where: str) -> Holding:
     path, _, field = written.partition("#")
     pattern = _pattern(path, where)
     is_folder = not field and (path.endswith("/") or "." not in pattern.rpartition("/")[2])
-    return Holding(
-        writer, pattern.removesuffix("/**") + "/**" if is_folder else pattern, field.strip() or None
-    )
+    return Holding(writer, pattern.removesuffix("/**") + "/**" if is_folder else pattern, field.strip() or None)
 
 
 def _encoding(name: object) -> str | None:

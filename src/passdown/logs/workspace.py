@@ -86,9 +86,7 @@ class Workspace:
         """Insert one entry at the date of its evidence. It is on disk on return, and a retry adds nothing."""
         with self._writing() as (folder, ledger):
             path, day = folder.log(log, self._start), _day(date, "the date")
-            entry = appending.new_entry(
-                folder, path, source, day, title, (evidence or "").strip(), fields or {}
-            )
+            entry = appending.new_entry(folder, path, source, day, title, (evidence or "").strip(), fields or {})
             block, created = appending.append(folder, ledger, path, entry)
         return Appended(_entry(ledger, path, block), created)
 
@@ -139,9 +137,7 @@ class Workspace:
                     raise
                 found.warnings.append(error.message)
                 continue
-            found.warnings += [
-                f"{path}:{i + 1} lacks a source or a date, and is left out" for i in parsed.untagged
-            ]
+            found.warnings += [f"{path}:{i + 1} lacks a source or a date, and is left out" for i in parsed.untagged]
             for block in parsed.entries:
                 if block.date and first <= block.date <= last and source in (None, block.source):
                     cited = evidence.quote(block.evidence, path) if with_evidence and block.evidence else None
@@ -252,11 +248,7 @@ class Workspace:
         path = folder.log(name, self._start)
         if not (self.root / path).exists() and not (ledger and path in ledger.files()):
             others = [subject(each) for each in folder.logs()]
-            hint = (
-                f"name one of {', '.join(others[:20])}{', …' * (len(others) > 20)}"
-                if others
-                else "append to it"
-            )
+            hint = f"name one of {', '.join(others[:20])}{', …' * (len(others) > 20)}" if others else "append to it"
             raise NotFound(f"the log {subject(path)} does not exist yet; {hint}")
         return path
 

@@ -22,11 +22,7 @@ def flat(text: str) -> str:
 def line(memory: Memory) -> str:
     """The id, the writer and the date come first, so that nothing in the text can pose as them."""
     writer = " via ".join(filter(None, (memory.author, memory.source))) or "unknown"
-    about = [
-        memory.id,
-        re.sub(r'[\[\]|"]', " ", flat(writer))[:80],
-        (memory.observed_at or memory.recorded_at)[:10],
-    ]
+    about = [memory.id, re.sub(r'[\[\]|"]', " ", flat(writer))[:80], (memory.observed_at or memory.recorded_at)[:10]]
     if memory.supersedes:
         about.append(f"replaces {memory.supersedes}")
     if memory.conflicts_with:

@@ -29,9 +29,7 @@ def text(value: object, name: str = "text", limit: int = limits.TEXT) -> str:
     if not words:
         raise Invalid(f"{name} is empty; give it some words")
     if holds_credential(words):
-        raise Secret(
-            f"{name} holds what looks like a credential, so nothing was stored; say where it is kept"
-        )
+        raise Secret(f"{name} holds what looks like a credential, so nothing was stored; say where it is kept")
     return words
 
 

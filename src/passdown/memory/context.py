@@ -47,9 +47,7 @@ def _fit(first: list[Memory], offered: dict[str, list[Memory]], budget: int) -> 
         for memory in memories:
             if memory.id in chosen or memory.sensitive or memory.status != "current":
                 continue
-            size = (
-                len(json.dumps(memory.for_agents(), ensure_ascii=False, separators=(",", ":")).encode()) + 1
-            )
+            size = len(json.dumps(memory.for_agents(), ensure_ascii=False, separators=(",", ":")).encode()) + 1
             if used + size <= budget * share:
                 chosen[memory.id], used = memory, used + size
     return list(chosen.values())

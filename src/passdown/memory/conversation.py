@@ -31,12 +31,7 @@ def start(session: Session, *, subagent: bool = False, is_awaited: Awaited = lam
 
 
 def prompt(
-    session: Session,
-    text: str,
-    *,
-    from_user: bool = True,
-    capture: bool = False,
-    is_awaited: Awaited = lambda: True,
+    session: Session, text: str, *, from_user: bool = True, capture: bool = False, is_awaited: Awaited = lambda: True
 ) -> str:
     text = _own_words(text)
     told, block = deliveries.of_conversation(session), Block()
@@ -45,9 +40,7 @@ def prompt(
         try:
             _report_stored(block, statements.overhear(session, text, from_user=from_user))
         except Storage as error:
-            block.add(
-                f"Nothing in this prompt could be remembered ({error.code}). Tell the user if they asked."
-            )
+            block.add(f"Nothing in this prompt could be remembered ({error.code}). Tell the user if they asked.")
     in_window = set(told.in_window)
     bearing = recall.with_rivals(session, relevance.bearing(session, text)) if text.strip() else []
     new = [each for each in bearing if each.id not in in_window][: relevance.MOST]
@@ -97,16 +90,12 @@ def _report_stored(block: Block, outcome: statements.Outcome) -> None:
     if outcome.refused_credential:
         block.add("Not remembered (E_SECRET): the request holds a credential. Tell the user.")
     if outcome.left_over:
-        block.add(
-            f"The last {outcome.left_over} things to remember in this prompt were not stored. Use memory_add."
-        )
+        block.add(f"The last {outcome.left_over} things to remember in this prompt were not stored. Use memory_add.")
     for added in outcome.added:
         if added.memory.sensitive:
             block.add(f"Remembered as sensitive, with the id {added.memory.id}. Do not store it again.")
             continue
-        block.section(
-            "Remembered from this prompt. Do not store it again, here or elsewhere:", [added.memory]
-        )
+        block.section("Remembered from this prompt. Do not store it again, here or elsewhere:", [added.memory])
         rivals = [each for each in added.may_replace if not each.sensitive]
         if rivals and block.add(f"may_replace for {added.memory.id}. {_SETTLE}", *map(line, rivals)):
             block.shown += rivals
@@ -148,7 +137,4 @@ def _notice(memory_id: str, was: Memory | None, now: Memory | None, told: Delive
         return [f"Corrected since you were given it: {memory_id}. Its new version is sensitive."]
     if now.text == was.text:
         return []
-    return [
-        f"Corrected since you were given it: {memory_id} no longer holds. The current version:",
-        line(now),
-    ]
+    return [f"Corrected since you were given it: {memory_id} no longer holds. The current version:", line(now)]

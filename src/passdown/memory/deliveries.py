@@ -58,12 +58,7 @@ def recent(session: Session) -> list[Delivery]:
 
 
 def record(
-    session: Session,
-    memories: Iterable[Memory],
-    way: Way,
-    *,
-    starts: bool = False,
-    retracted: Collection[str] = (),
+    session: Session, memories: Iterable[Memory], way: Way, *, starts: bool = False, retracted: Collection[str] = ()
 ) -> None:
     conversation, now = session.caller.conversation, times.now()
     ids = [memory.id for memory in memories]

@@ -35,9 +35,7 @@ class Engine:
     that has just grown always stays, even if it alone is over the budget.
     """
 
-    def __init__(
-        self, store: Store, models: Models, logs: Logs | None = None, *, budget: float = math.inf
-    ) -> None:
+    def __init__(self, store: Store, models: Models, logs: Logs | None = None, *, budget: float = math.inf) -> None:
         self.store, self.models, self.logs, self.budget = store, models, logs, budget
         self.index_bytes = 0
         self.evictions = 0

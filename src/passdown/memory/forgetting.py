@@ -77,9 +77,7 @@ def forget(
     session.require_writer()
     topic = checks.string(topic, "the topic", limits.QUERY).strip() if topic else None
     if confirm:
-        return _carry_out(
-            session, checks.label(confirm, "confirm"), [keep] if isinstance(keep, str) else keep
-        )
+        return _carry_out(session, checks.label(confirm, "confirm"), [keep] if isinstance(keep, str) else keep)
     restrictions = {
         "categories": checks.choices(categories, CATEGORIES, "categories"),
         "source": checks.label(source, "source") if source else None,
@@ -94,9 +92,7 @@ def forget(
     found = _matching(session, session.where(statuses=None, include_sensitive=True, **restrictions), covers)
     versions, others = _with_versions(session, found)
     with session.read() as reader:
-        matches = session.shown(
-            reader, versions
-        )  # An early version may lie in the project that it came from.
+        matches = session.shown(reader, versions)  # An early version may lie in the project that it came from.
     places = session.engine.logs.mentions(session, covers) if session.engine.logs and covers else []
     places += [f"{others} matching memories that teammates wrote"] if others else []
     places += [] if session.caller.everywhere else ["other projects' memories, which are not searched"]
@@ -151,9 +147,7 @@ def _carry_out(session: Session, token: str, keep: Collection[str]) -> Forgettin
     with session.read() as reader:
         plan = reader.note("forget", key)
         if not plan or times.now() - plan["at"] > _TOKEN_LIFE:
-            raise NotFound(
-                "confirm is not the token of a preview made in the last hour; preview, and pass its token"
-            )
+            raise NotFound("confirm is not the token of a preview made in the last hour; preview, and pass its token")
         if not set(keep) <= set(plan["ids"]):
             raise Invalid("an id to keep is not among the matches, so nothing was erased; check it")
         kept = {each.memory.id for row in reader.find("id", keep) for each in chains.versions(reader, row)}

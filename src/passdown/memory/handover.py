@@ -41,10 +41,7 @@ def capture(session: Session, speaker: Speaker, text: str) -> None:
         )
         key = _key(session, scope, conversation)
         earlier = (writer.note("work", key) or {}).get("turns", [])
-        if any(
-            (last.memory.speaker, last.memory.text) == (speaker, text)
-            for last in writer.find("id", earlier[-1:])
-        ):
+        if any((last.memory.speaker, last.memory.text) == (speaker, text) for last in writer.find("id", earlier[-1:])):
             return  # A hook that missed its deadline sends the turn again.
         session.insert(writer, turn)
         writer.set_note("work", key, {"at": now, "turns": [*earlier, turn.id][-_TURNS:]}, now + _KEPT)
@@ -70,9 +67,7 @@ def pointer(session: Session) -> str | None:
 def last_exchange(session: Session, turn: Memory) -> Json:
     """The last requests and the last answer of the conversation that a captured turn belongs to."""
     with session.read() as reader:
-        note = (
-            reader.note("work", _key(session, turn.scope, turn.conversation)) if turn.conversation else None
-        )
+        note = reader.note("work", _key(session, turn.scope, turn.conversation)) if turn.conversation else None
     if turn.kind != "excerpt" or not note:
         return {}
     turns, corrections = _turns(session, note), _corrections(session)

@@ -20,9 +20,7 @@ def again(session: Session, reader: Reader, text: str, duplicates: list[Memory])
     """The fact that this text says again, give or take case and punctuation, or in fewer words."""
     recent = [key for key, noted in reader.notes("heard").items() if abs(times.now() - noted["at"]) < _WINDOW]
     own_words = _FILLER.sub(" ", text)
-    reworded = {
-        each.id for each in duplicates if set(terms.keywords(own_words)) <= set(terms.words(each.text))
-    }
+    reworded = {each.id for each in duplicates if set(terms.keywords(own_words)) <= set(terms.words(each.text))}
     for row in reader.find("id", recent):
         held = row.memory
         is_mine = is_current(held) and session.sees(held) and held.author == session.caller.author

@@ -29,10 +29,7 @@ def recognise(session: "Session") -> str | None:
     with session.glance() as reader:
         scope, is_up_to_date = _match(reader, project, author)
     if scope and not is_up_to_date and session.caller.role != "read":
-        with (
-            contextlib.suppress(Storage),
-            session.write(durable=False) as writer,
-        ):  # A full disk stops no read.
+        with contextlib.suppress(Storage), session.write(durable=False) as writer:  # A full disk stops no read.
             return register(writer, project, author)
     return scope
 
@@ -90,9 +87,7 @@ def merge(writer: Writer, source: str, target: str) -> int:
     """Move every record and mark of one project into another, and count the records."""
     from passdown.memory.session import amend
 
-    numbers = [
-        entry.number for entry in writer.changes(0, terms.RECIPE, None) if entry.facets.scope == source
-    ]
+    numbers = [entry.number for entry in writer.changes(0, terms.RECIPE, None) if entry.facets.scope == source]
     for row in writer.rows(numbers):
         amend(writer, row, scope=target)
     gone, kept = describe(writer, source) or {}, describe(writer, target) or {}

@@ -79,9 +79,7 @@ def settle(session: Session, item_id: str, choice: str) -> list[Memory]:
     """
     session.require_writer()
     if item_id.startswith(_SOURCE):
-        where = session.where(
-            statuses=["candidate"], source=item_id.removeprefix(_SOURCE), include_sensitive=True
-        )
+        where = session.where(statuses=["candidate"], source=item_id.removeprefix(_SOURCE), include_sensitive=True)
         if not (candidates := session.select(where)):
             raise NotFound("no candidate from that source is waiting; list the inbox again")
         return _settle_candidates(session, [each.id for each in reversed(candidates)], choice)
@@ -90,9 +88,7 @@ def settle(session: Session, item_id: str, choice: str) -> list[Memory]:
     choice = checks.choice(choice, PAIR_CHOICES, "the choice for a pair")
     with session.write() as writer:
         wanted = set(item_id.split("."))
-        rows = next(
-            (rows for _, rows in _pairs(session, writer) if {r.memory.id for r in rows} == wanted), None
-        )
+        rows = next((rows for _, rows in _pairs(session, writer) if {r.memory.id for r in rows} == wanted), None)
         if not rows:
             raise NotFound(_GONE)
         if choice == "both":

@@ -69,9 +69,7 @@ def mutual_rivals(reader: Reader, row: Row) -> tuple[str, ...]:
 def _derived(reader: Transaction) -> Iterator[Problem]:
     for number, recipe, data in reader.derived():
         part = "terms" if recipe.startswith("terms/") else "vectors"
-        is_sound = (
-            vectors.is_sound(data) if part == "vectors" else recipe != terms.RECIPE or terms.is_sound(data)
-        )
+        is_sound = vectors.is_sound(data) if part == "vectors" else recipe != terms.RECIPE or terms.is_sound(data)
         if not is_sound:
             names = [row.memory.id for row in reader.rows([number])] or [f"record {number}"]
             yield Problem(part, f"what is stored for {names[0]} fails its checksum")

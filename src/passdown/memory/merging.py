@@ -92,9 +92,7 @@ class _Merge:
         """Store the records, join their chains, and only then see which of them still clash."""
         self.ids = {each.memory.id: self._id_here(each.memory) for each in self.arrivals if each.has_id}
         erased = self._erased_histories()
-        retired = {
-            self.ids[each.memory.id] for each in self.arrivals if each.has_id and each.memory.superseded_by
-        }
+        retired = {self.ids[each.memory.id] for each in self.arrivals if each.has_id and each.memory.superseded_by}
         retired |= {self._here(each.memory.supersedes) for each in self.arrivals if each.memory.supersedes}
         kept = []
         for arrival in self.arrivals:
@@ -125,9 +123,7 @@ class _Merge:
             origin = self.session.space.digest(given, self.session.caller.author)
         memory = replace(memory, scope=self.scopes[memory.scope])
         has_id = row.get("id") not in (None, "")
-        return _Arrival(
-            position, memory, origin, plain_origin, has_id, masked=memory.text != str(row["text"])
-        )
+        return _Arrival(position, memory, origin, plain_origin, has_id, masked=memory.text != str(row["text"]))
 
     # Which record here a row stands for
 
@@ -182,9 +178,7 @@ class _Merge:
         if row := self._find(tombstone.id) or self._find(self._here(tombstone.id)):
             versions = chains.versions(self.writer, row)
             memories = [each.memory for each in versions]
-            if not all(map(self.session.may_read, memories)) or not all(
-                map(self.session.may_erase, memories)
-            ):
+            if not all(map(self.session.may_read, memories)) or not all(map(self.session.may_erase, memories)):
                 return
             self.report.erased += len(forgetting.erase(self.writer, versions))
         self.writer.bury(tombstone)
@@ -192,9 +186,7 @@ class _Merge:
     def _erased_histories(self) -> set[str]:
         """The given ids of what was erased here, and of the versions that it gained elsewhere."""
         linked: defaultdict[str, set[str]] = defaultdict(set)
-        absent = [
-            each.memory for each in self.arrivals if each.has_id and not self._find(self.ids[each.memory.id])
-        ]
+        absent = [each.memory for each in self.arrivals if each.has_id and not self._find(self.ids[each.memory.id])]
         for memory in absent:
             for other in filter(None, (memory.id, memory.supersedes, memory.superseded_by)):
                 linked[memory.id].add(other)
@@ -290,9 +282,5 @@ class _Merge:
     def _raise(self, *ids: str) -> None:
         heads = self._facts(*(chains.head(self.writer, row).memory.id for row in self._facts(*ids)))
         if len(heads) == 2:
-            relation: pairs.Relation = (
-                "duplicate" if heads[0].fingerprint == heads[1].fingerprint else "conflict"
-            )
-            self.report.conflicts += pairs.raise_pair(
-                self.writer, heads[0].memory.id, heads[1].memory.id, relation
-            )
+            relation: pairs.Relation = "duplicate" if heads[0].fingerprint == heads[1].fingerprint else "conflict"
+            self.report.conflicts += pairs.raise_pair(self.writer, heads[0].memory.id, heads[1].memory.id, relation)

@@ -18,11 +18,7 @@ def key(one: str, other: str) -> str:
 def raise_pair(writer: Writer, one_id: str, other_id: str, relation: Relation) -> bool:
     """Put two facts in the inbox, unless one has been retired or the user has judged them compatible."""
     rows = [row for row in writer.find("id", {one_id, other_id}) if is_current(row.memory)]
-    if (
-        len(rows) != 2
-        or writer.note("verdict", _verdict_key(rows))
-        or writer.note("pair", key(one_id, other_id))
-    ):
+    if len(rows) != 2 or writer.note("verdict", _verdict_key(rows)) or writer.note("pair", key(one_id, other_id)):
         return False
     writer.set_note("pair", key(one_id, other_id), {"relation": relation})
     if relation == "conflict":

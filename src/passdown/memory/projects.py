@@ -53,9 +53,7 @@ def merge(session: Session, project: str, into: str) -> Json:
 
 
 def _find(reader: Reader, wanted: str) -> str:
-    found = [
-        scope for scope, name in names(reader).items() if wanted in (scope, scope.partition(":")[2], name)
-    ]
+    found = [scope for scope, name in names(reader).items() if wanted in (scope, scope.partition(":")[2], name)]
     if not found:
         raise NotFound("there is no project with that name or id; see `passdown projects list`")
     if len(found) > 1:

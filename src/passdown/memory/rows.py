@@ -29,11 +29,7 @@ def export(session: Session) -> Iterator[Json]:
     suffix = f"@{session.caller.author}"
     for scope, note in projects.items():
         if "name" in note:
-            marks = [
-                mark.removesuffix(suffix)
-                for mark in note["marks"]
-                if "@" not in mark or mark.endswith(suffix)
-            ]
+            marks = [mark.removesuffix(suffix) for mark in note["marks"] if "@" not in mark or mark.endswith(suffix)]
             yield {"project": {"id": scope, "name": note["name"], "marks": marks}}
     yield from ({"tombstone": tombstone._asdict()} for tombstone in tombstones if tombstone.origin)
     erased = {tombstone.id for tombstone in tombstones}

@@ -113,8 +113,7 @@ _ENDS_THE_CLAUSE = re.compile(r"[\"'`”’」]|[ \t]{0,9}(?:[\r\n，。；！]|
 
 _CHINESE_ID = re.compile(r"(?<![\w.])[1-9]\d{5} ?(?:19|20)\d{6} ?\d{3}[\dX](?!\w)", re.ASCII | re.IGNORECASE)
 _CARD = re.compile(
-    r"(?<![\w.-])[2-6]\d{3}(?:\d{11,15}|(?:[ -]\d{4}){3}(?:[ -]\d{3}\b)?|[ -]\d{6}[ -]\d{5})(?!\w|-\w)",
-    re.ASCII,
+    r"(?<![\w.-])[2-6]\d{3}(?:\d{11,15}|(?:[ -]\d{4}){3}(?:[ -]\d{3}\b)?|[ -]\d{6}[ -]\d{5})(?!\w|-\w)", re.ASCII
 )
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.ASCII)
 _SOCIAL_SECURITY = re.compile(r"(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])", re.ASCII)

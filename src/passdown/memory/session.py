@@ -41,9 +41,7 @@ class Caller:
     folder: Path | None = None  # None unless the caller is on this machine
     conversation: str | None = None
     zone: tzinfo | None = None
-    everywhere: bool = (
-        False  # The person at the console or exporting sees every project; an agent never does.
-    )
+    everywhere: bool = False  # The person at the console or exporting sees every project; an agent never does.
     patient: bool = False  # waits for the model instead of answering by keywords
 
 
@@ -145,9 +143,7 @@ class Session:
             finally:
                 self.space.embedding.release()
 
-    def neighbours(
-        self, text: str, limit: int, vector: Vector | None, **restrictions: Any
-    ) -> list[Neighbour]:
+    def neighbours(self, text: str, limit: int, vector: Vector | None, **restrictions: Any) -> list[Neighbour]:
         """The facts nearest to some keywords and a vector: current and not sensitive, unless restricted otherwise."""
         where = self.where(**{"kinds": ["fact"]} | restrictions)
         if vector is not None:
@@ -157,11 +153,7 @@ class Session:
             numbers = [match.number for match in matches]
             stored = [None] * len(matches) if vector is None else index.vectors(numbers)
         with self.glance() as reader:
-            rows = [
-                row
-                for row in reader.rows(numbers)
-                if still_passes(row.memory, where) and self.sees(row.memory)
-            ]
+            rows = [row for row in reader.rows(numbers) if still_passes(row.memory, where) and self.sees(row.memory)]
             found = dict(zip((row.number for row in rows), self.shown(reader, rows), strict=True))
         pairs = zip(matches, stored, strict=True)
         return [Neighbour(found[match.number], match, held) for match, held in pairs if match.number in found]
@@ -178,18 +170,13 @@ class Session:
         if name not in (None, "", "project", self.project_scope):
             raise Invalid("scope must be one of: user, project")
         if not self.caller.project:
-            raise Invalid(
-                "this is outside any project; run it in a project's folder, or use the scope `user`"
-            )
+            raise Invalid("this is outside any project; run it in a project's folder, or use the scope `user`")
         self.project_scope = identity.register(writer, self.caller.project, self.caller.author)
         return self.project_scope
 
     def draft(self, text: str, **fields: Any) -> Memory:
         """A new record by this caller, not yet stored."""
-        given: dict[str, Any] = {
-            "source": self.caller.source,
-            "recorded_at": times.stamp(times.now()),
-        } | fields
+        given: dict[str, Any] = {"source": self.caller.source, "recorded_at": times.stamp(times.now())} | fields
         return Memory(id=new_id(), text=text, author=self.caller.author, **given)
 
     def fingerprint(self, text: str) -> str:

@@ -22,9 +22,7 @@ _HEADROOM = 1.5  # An array that has grown holds up to half as much again in res
 class Space:
     """`model` is the recipe of the vectors to load, if it is known. `on_resize` hears when `nbytes` moves."""
 
-    def __init__(
-        self, store: Store, namespace: str, model: str | None, on_resize: Callable[["Space"], None]
-    ) -> None:
+    def __init__(self, store: Store, namespace: str, model: str | None, on_resize: Callable[["Space"], None]) -> None:
         self.store, self.namespace = store, namespace
         self.nbytes = _OVERHEAD
         self.next_sweep = 0.0

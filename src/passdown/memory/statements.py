@@ -66,24 +66,15 @@ def add_messages(
             outcome.ignore(statement.text, "it is about the present task, not something that lasts")
         else:
             fields = {"evidence": statement.evidence} | given
-            added = writing.store(
-                session, statement.text, fields, scope=scope, request_id=request_id, by="agent"
-            )
+            added = writing.store(session, statement.text, fields, scope=scope, request_id=request_id, by="agent")
             outcome.added.append(added)
     if outcome.refused_credential and not outcome.added:
-        raise Secret(
-            "the message holds what looks like a credential, so nothing was stored; say where it is kept"
-        )
+        raise Secret("the message holds what looks like a credential, so nothing was stored; say where it is kept")
     return outcome
 
 
 def add_text(
-    session: Session,
-    text: str,
-    given: dict[str, Any],
-    *,
-    scope: str | None = None,
-    request_id: str | None = None,
+    session: Session, text: str, given: dict[str, Any], *, scope: str | None = None, request_id: str | None = None
 ) -> Outcome:
     """Store a fact that an agent has worded. It is kept as written unless it is a request to remember."""
     session.require_writer()
@@ -101,9 +92,7 @@ def add_text(
 def overhear(session: Session, prompt: str, *, from_user: bool) -> Outcome:
     """Store what a prompt asks to have remembered. What merely sounds lasting becomes a candidate."""
     outcome = Outcome()
-    lasting = [
-        each for each in intake.read(prompt, session.embedder()).statements if each.asked or each.lasting
-    ]
+    lasting = [each for each in intake.read(prompt, session.embedder()).statements if each.asked or each.lasting]
     asked, unasked = [each for each in lasting if each.asked], [each for each in lasting if not each.asked]
     outcome.left_over = len(asked[_MOST_ASKED:])
     for statement in asked[:_MOST_ASKED] + unasked[:_MOST_UNASKED]:
@@ -111,9 +100,7 @@ def overhear(session: Session, prompt: str, *, from_user: bool) -> Outcome:
         if holds_credential(statement.evidence) or holds_credential(statement.text):
             outcome.refused_credential |= statement.asked
         elif statement.asked and own_words:
-            outcome.added.append(
-                writing.store(session, statement.text, {"evidence": statement.evidence}, by="hook")
-            )
+            outcome.added.append(writing.store(session, statement.text, {"evidence": statement.evidence}, by="hook"))
         elif statement.private or holds_identity_number(statement.text):
             continue
         elif promoted := _propose(session, statement, may_promote=own_words):

@@ -53,9 +53,7 @@ def store(
     """
     request = Request(session, request_id, "add", text)
     traits = intake.classify(text, session.embedder())
-    memory = _guarded(
-        session.draft(text, **{"category": traits.category, "standing": traits.standing} | given)
-    )
+    memory = _guarded(session.draft(text, **{"category": traits.category, "standing": traits.standing} | given))
     vector = session.embed(text) if vector is None else vector
     with session.glance() as reader:
         judged_at, had_project = reader.sequence(), bool(session.project_scope)
@@ -70,9 +68,7 @@ def store(
         else:
             memory = replace(memory, scope=session.scope_for(writer, scope, personal=traits.personal))
             rivals = writer.find("id", [each.id for each in verdict.clashes])
-            memory = replace(
-                memory, recorded_at=chains.time_after(*rivals)
-            )  # It is the newer, whatever the clock.
+            memory = replace(memory, recorded_at=chains.time_after(*rivals))  # It is the newer, whatever the clock.
             row, created = _store_once(session, writer, memory, vector, given)
             if created and memory.status == "current":
                 mark(writer, row, verdict)
@@ -81,11 +77,7 @@ def store(
             request.record(writer, {"id": row.memory.id, "created": created})
         added = _added(session, writer, row, created, verdict)
     # Another writer may have stored a rival meanwhile, or begun this very project with one.
-    if (
-        (was_overtaken or had_project != bool(session.project_scope))
-        and created
-        and memory.status == "current"
-    ):
+    if (was_overtaken or had_project != bool(session.project_scope)) and created and memory.status == "current":
         verdict = judge(session, memory, vector)
         with contextlib.suppress(Storage), session.write(durable=False) as writer:
             mark(writer, row, verdict)
@@ -111,9 +103,7 @@ def _store_once(
     if waiting and memory.status == "candidate":
         return waiting, False
     if waiting:
-        promoted = replace(
-            memory, id=waiting.memory.id, sensitive=memory.sensitive or waiting.memory.sensitive
-        )
+        promoted = replace(memory, id=waiting.memory.id, sensitive=memory.sensitive or waiting.memory.sensitive)
         return writer.put(waiting._replace(memory=promoted)), True
     return session.insert(writer, memory, vector), True
 
@@ -123,9 +113,7 @@ def _repeated(session: Session, writer: Writer, held: Row, given: dict[str, Any]
     if session.caller.author in (None, held.memory.author):
         held = amend(writer, held, **{name: given[name] for name in _SETTINGS if name in given})
     if given.get("sensitive") and not held.memory.sensitive:
-        refuse_hiding(
-            session, writer, held, replace(held.memory, sensitive=True, author=session.caller.author)
-        )
+        refuse_hiding(session, writer, held, replace(held.memory, sensitive=True, author=session.caller.author))
         chains.hide(writer, held)
     return writer.rows([held.number])[0]
 
@@ -152,10 +140,7 @@ def judge(session: Session, memory: Memory, vector: Vector | None, apart_from: s
 
 def mark(writer: Writer, row: Row, verdict: Verdict) -> None:
     """Send a new fact's clashes and near-duplicates to the inbox. Other projects' facts are no rivals."""
-    groups: dict[pairs.Relation, list[Memory]] = {
-        "conflict": verdict.clashes,
-        "duplicate": verdict.duplicates,
-    }
+    groups: dict[pairs.Relation, list[Memory]] = {"conflict": verdict.clashes, "duplicate": verdict.duplicates}
     for relation, others in groups.items():
         for other in others:
             if other.scope == row.memory.scope or USER in (other.scope, row.memory.scope):
@@ -212,9 +197,7 @@ def _correctable(session: Session, reader: Reader, memory_id: str) -> Row:
         newest = chains.head(reader, row).memory
         if newest.status == "superseded" or not session.sees(newest):
             raise NotFound("that fact has no current version within reach; add it anew")
-        raise Superseded(
-            f"{row.memory.id} was already corrected; read and update the current one, {newest.id}"
-        )
+        raise Superseded(f"{row.memory.id} was already corrected; read and update the current one, {newest.id}")
     return row
 
 
@@ -225,14 +208,10 @@ def _next_version(session: Session, old: Row, text: str, given: dict[str, Any]) 
         kept["expires_at"] = was.expires_at
     if text == was.text:
         kept |= {"evidence": was.evidence, "observed_at": was.observed_at}
-    return _guarded(
-        session.draft(text, supersedes=was.id, recorded_at=chains.time_after(old), **kept | given)
-    )
+    return _guarded(session.draft(text, supersedes=was.id, recorded_at=chains.time_after(old), **kept | given))
 
 
-def _supersede(
-    session: Session, writer: Writer, old: Row, new: Memory, vector: Vector | None, verdict: Verdict
-) -> Row:
+def _supersede(session: Session, writer: Writer, old: Row, new: Memory, vector: Vector | None, verdict: Verdict) -> Row:
     was = old.memory
     if all(getattr(new, name) == getattr(was, name) for name in _MEANING) and is_current(was):
         return old
@@ -280,11 +259,7 @@ def refuse_hiding(session: Session, reader: Reader, old: Row, new: Memory) -> No
 
 
 def fields_given(
-    category: str | None,
-    standing: bool | None,
-    sensitive: bool | None,
-    expires: When | None,
-    source: str | None,
+    category: str | None, standing: bool | None, sensitive: bool | None, expires: When | None, source: str | None
 ) -> dict[str, Any]:
     """The record fields that a caller has set."""
     given: dict[str, Any] = {}
@@ -303,8 +278,4 @@ def fields_given(
 
 
 def _guarded(memory: Memory) -> Memory:
-    return (
-        replace(memory, sensitive=True)
-        if holds_identity_number(f"{memory.text}\n{memory.reason or ''}")
-        else memory
-    )
+    return replace(memory, sensitive=True) if holds_identity_number(f"{memory.text}\n{memory.reason or ''}") else memory

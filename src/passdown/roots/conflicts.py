@@ -72,11 +72,7 @@ def pending(
                     satellite=satellites.get(case.source),
                     ours=ours.path,
                     theirs=theirs.path,
-                    grew="ours"
-                    if ours_grew
-                    else "theirs"
-                    if differences.grew(ours.files, theirs.files)
-                    else None,
+                    grew="ours" if ours_grew else "theirs" if differences.grew(ours.files, theirs.files) else None,
                     diff=differences.unified(ours.files, theirs.files, is_private),
                 )
             )
@@ -84,12 +80,7 @@ def pending(
 
 
 def settle(
-    profile: Profile,
-    conflict_id: str,
-    keep: Keep,
-    registry_path: AnyPath | None = None,
-    *,
-    apply: bool = True,
+    profile: Profile, conflict_id: str, keep: Keep, registry_path: AnyPath | None = None, *, apply: bool = True
 ) -> Settled:
     """Keep the home's version, the satellite's, or both side by side. No later sync raises it again.
 
@@ -183,10 +174,7 @@ def _cases(home: Path) -> list[_Case]:
     rivals: dict[str, list[tuple[str, _Version]]] = {}
     for source, version in _set_aside(home):
         rivals.setdefault(layout.composed(version.of), []).append((source, version))
-    live = {
-        layout.composed(f"sessions/{path.name}"): f"sessions/{path.name}"
-        for path in folders_in(home / "sessions")
-    }
+    live = {layout.composed(f"sessions/{path.name}"): f"sessions/{path.name}" for path in folders_in(home / "sessions")}
     cases: dict[str, _Case] = {}
     for key, versions in sorted(rivals.items()):
         for source, theirs in versions:
@@ -243,9 +231,6 @@ def _move_aside(ours: _Version, stage: Stage) -> None:
         ours.stage(stage, ours.settled_place)
         stage.publish(ours.settled_place)
         stage.flush()
-    if (
-        _Version(ours.home, ours.place, ours.of).files
-        != _Version(ours.home, ours.settled_place, ours.of).files
-    ):
+    if _Version(ours.home, ours.place, ours.of).files != _Version(ours.home, ours.settled_place, ours.of).files:
         raise Race(f"{ours.path} differs from its copy in {ours.settled_place}; look at both and try again")
     ours.path.rename(stage.folder / "replaced")

@@ -115,18 +115,14 @@ def _claims(known: Ontology, deltas: Mapping[str, Delta], privacy: Privacy) -> I
     }
     for assertion in sorted(known.assertions.values(), key=lambda one: times.seconds(one.observed_at)):
         if assertion.retention == "long_term":
-            yield _claim(
-                assertion, files.get(assertion.assertion_id, "ontology/assertions.json"), known, privacy
-            )
+            yield _claim(assertion, files.get(assertion.assertion_id, "ontology/assertions.json"), known, privacy)
 
 
 def _claim(assertion: Assertion, file: str, known: Ontology, privacy: Privacy) -> Claim:
     text, refs = sentence(assertion, known), assertion.source_refs
     restricted = known.is_restricted(assertion) or privacy.restricted.names_in(text)
     hidden = [privacy.session_only] if restricted else list(privacy)
-    quotable = (
-        ref for ref in refs if not any(marked.shows_in(ref.excerpt, ref.session_id) for marked in hidden)
-    )
+    quotable = (ref for ref in refs if not any(marked.shows_in(ref.excerpt, ref.session_id) for marked in hidden))
     entities = filter(None, map(known.entities.get, sorted(assertion.involved)))
     return Claim(
         id=assertion.assertion_id,

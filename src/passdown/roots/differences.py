@@ -37,9 +37,7 @@ def unified(ours: Version, theirs: Version, is_private: Callable[[str], bool]) -
     )
 
 
-def _lines(
-    name: str, ours: bytes | None, theirs: bytes | None, is_private: Callable[[str], bool]
-) -> Iterator[str]:
+def _lines(name: str, ours: bytes | None, theirs: bytes | None, is_private: Callable[[str], bool]) -> Iterator[str]:
     yield "--- " + ("/dev/null" if ours is None else f"ours/{name}")
     yield "+++ " + ("/dev/null" if theirs is None else f"theirs/{name}")
     before, after = _text(ours or b""), _text(theirs or b"")

@@ -89,7 +89,5 @@ def _subfolders(folder: Path) -> list[Path]:
     """With the links to folders, which the caller lists. `isdir` is false for a link that loops."""
     with os.scandir(folder) as entries:
         return sorted(
-            Path(entry)
-            for entry in entries
-            if (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir())
+            Path(entry) for entry in entries if (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir())
         )

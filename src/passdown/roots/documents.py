@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from passdown import limits
 from passdown.errors import Error
 from passdown.roots.errors import SpecialFile
 from passdown.roots.paths import guarded
@@ -20,6 +21,8 @@ def read_text(path: Path, failure: type[Error]) -> str:
     try:
         if guarded(path).exists() and not path.is_file():  # Reading a pipe would wait for ever.
             raise SpecialFile(f"{path} is not a regular file; put a file in its place")
+        if path.stat().st_size > limits.DOCUMENT:
+            raise failure(f"{path} is past the limit of {limits.DOCUMENT:,} bytes; split it")
         return decode(path.read_bytes())
     except OSError as error:
         raise failure(f"{path} cannot be read ({error.strerror}); mend that and try again") from None

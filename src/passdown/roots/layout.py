@@ -12,9 +12,7 @@ PROJECT_LOCAL = frozenset({"progress.md", "memory-settings.md", "memory-homes.js
 RECEIPTS = "imports/receipts"
 SETTLED = "conflicts/settled"  # Every version that has been judged, under its hash. The script ignores it.
 
-_IN_SESSION = re.compile(
-    r"((?:conflicts/[^/]+/(?:versions/)?(?:[0-9a-f]{64}/)?)?sessions/[^/]+)/(.+)", re.DOTALL
-)
+_IN_SESSION = re.compile(r"((?:conflicts/[^/]+/(?:versions/)?(?:[0-9a-f]{64}/)?)?sessions/[^/]+)/(.+)", re.DOTALL)
 
 
 def source_name(satellite: Path) -> str:

@@ -62,9 +62,7 @@ class Ontology:
                 groups[assertion.subject_id, assertion.predicate, assertion.scope].append(assertion)
         found = []
         for (subject, predicate, scope), group in sorted(groups.items()):
-            ids = sorted(
-                {one.assertion_id for pair in combinations(group, 2) if _clash(*pair) for one in pair}
-            )
+            ids = sorted({one.assertion_id for pair in combinations(group, 2) if _clash(*pair) for one in pair})
             if ids:
                 found.append(
                     {
@@ -113,9 +111,7 @@ def read_records(root: Path) -> Ontology:
             raise NotInitialized(f"{folder} lacks {name}; {_REMEDY}")
     entities = schema.read(folder / "entities.json", schema.EntityFile, BadOntology).entities
     assertions = schema.read(folder / "assertions.json", schema.AssertionFile, BadOntology).assertions
-    records = Ontology(
-        {one.entity_id: one for one in entities}, {one.assertion_id: one for one in assertions}
-    )
+    records = Ontology({one.entity_id: one for one in entities}, {one.assertion_id: one for one in assertions})
     if len(records.entities) < len(entities) or len(records.assertions) < len(assertions):
         raise BadOntology(f"{folder} holds an id twice; {_REMEDY}")
     return records

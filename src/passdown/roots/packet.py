@@ -77,9 +77,7 @@ def _reason_to_omit(assertion: Assertion, ontology: Ontology, request: Request, 
     wanted = {"candidate": request.include_candidates, "disputed": request.include_disputed}
     if not ontology.is_effective(assertion) or not wanted.get(assertion.lifecycle, True):
         return "lifecycle"
-    if assertion.retention == "session_only" or (
-        ontology.is_restricted(assertion) and not request.include_restricted
-    ):
+    if assertion.retention == "session_only" or (ontology.is_restricted(assertion) and not request.include_restricted):
         return "sensitivity"
     start, end = assertion.window
     return None if start <= as_of <= end else "time"
@@ -100,9 +98,7 @@ def _score(assertion: Assertion, ontology: Ontology, request: Request, terms: se
     names = [name.lower() for entity in entities for name in entity.names if name]
     qualifiers = [part for pair in assertion.qualifiers.items() for part in pair]
     literal = [assertion.object.value] if assertion.object.kind == "literal" else []
-    haystack = " ".join(
-        map(str, [assertion.predicate, assertion.scope, *qualifiers, *names, *literal])
-    ).lower()
+    haystack = " ".join(map(str, [assertion.predicate, assertion.scope, *qualifiers, *names, *literal])).lower()
     task = request.task.lower()
     return score + 50 * sum(name in task for name in names) + 10 * sum(term in haystack for term in terms)
 
@@ -121,7 +117,5 @@ def _omit_legacy_excerpts(hits: list[Assertion], records: list[Json]) -> None:
     for record in records:
         for ref in record["source_refs"]:
             if ref["session_id"] in sessions:
-                ref["excerpt_sha256"] = hashlib.sha256(
-                    ref.pop("excerpt").encode(errors="replace")
-                ).hexdigest()
+                ref["excerpt_sha256"] = hashlib.sha256(ref.pop("excerpt").encode(errors="replace")).hexdigest()
                 ref["excerpt_omitted"] = "legacy_candidate_provenance_only"

@@ -126,9 +126,7 @@ def _steps(satellite: Path, home: _Holdings) -> Iterator[Step]:
         digests = {name: home.hash_source(f"{prefix}{session}/{name}", f"{session}/{name}") for name in names}
         folder = _place(session, digests, source, home)
         for name, digest in digests.items():
-            yield step(
-                "copy" if folder == session else "conflict", f"{session}/{name}", f"{folder}/{name}", digest
-            )
+            yield step("copy" if folder == session else "conflict", f"{session}/{name}", f"{folder}/{name}", digest)
     for rel in others:
         target = f"imports/{source}/{rel}"
         yield step("quarantine", rel, target, home.hash_source(prefix + rel, target))

@@ -158,15 +158,7 @@ def _run(script: Path, root: Path, request_path: Path, request: Request, timeout
     guarded(root / "ontology")
     try:
         done = subprocess.run(
-            [
-                sys.executable,
-                script,
-                "query",
-                "--project-root",
-                root.parent.parent,
-                "--request",
-                request_path,
-            ],
+            [sys.executable, script, "query", "--project-root", root.parent.parent, "--request", request_path],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -21,9 +21,7 @@ _LISTED = 100  # Files that were not written are listed up to this many a list, 
 
 def draft(stage: Stage, steps: list[plan.Step]) -> None:
     lists = plan.as_json(steps)
-    unlisted = {
-        name: len(items) for name, items in lists.items() if name not in plan.WRITING and items[_LISTED:]
-    }
+    unlisted = {name: len(items) for name, items in lists.items() if name not in plan.WRITING and items[_LISTED:]}
     receipt: Json = {
         "created_at": datetime.now(UTC).isoformat(),
         "home": str(stage.home),

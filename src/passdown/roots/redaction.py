@@ -45,9 +45,7 @@ class Redactor:
     def _stores(self) -> list[Ontology]:
         stores = []
         for root in self._roots:
-            with contextlib.suppress(
-                Error
-            ):  # Status and query report it; a session's own delta still counts.
+            with contextlib.suppress(Error):  # Status and query report it; a session's own delta still counts.
                 stores.append(ontology.read_records(root))
         return stores
 

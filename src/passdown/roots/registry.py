@@ -71,9 +71,7 @@ class Registry:
         if root in self.roots:
             self.document["roots"][self.roots.index(root)]["last_seen"] = now
             return False
-        self.document["roots"].append(
-            {"path": str(root), "role": "satellite", "added_at": now, "last_seen": now}
-        )
+        self.document["roots"].append({"path": str(root), "role": "satellite", "added_at": now, "last_seen": now})
         return True
 
     def make_canonical(self, home: Path) -> None:
@@ -120,9 +118,7 @@ def editing(path: AnyPath, *, or_new: bool = False) -> Iterator[Registry]:
 
 def _checked(file: Path, document: object) -> Registry:
     def malformed(cause: str) -> BadRegistry:
-        return BadRegistry(
-            f"{file} is not a registry of roots ({cause}); mend it, or discover into a new file"
-        )
+        return BadRegistry(f"{file} is not a registry of roots ({cause}); mend it, or discover into a new file")
 
     if not isinstance(document, dict) or not isinstance(document.get("roots"), list):
         raise malformed('it should be an object with a list "roots"')
@@ -131,9 +127,7 @@ def _checked(file: Path, document: object) -> Registry:
     for place, entry in enumerate(document["roots"], 1):
         if not isinstance(entry, dict) or not _is_absolute(entry.get("path")):
             encoding = sys.getfilesystemencoding()
-            spelling = (
-                "" if encoding == "utf-8" else f" that this locale's {encoding} can spell; set PYTHONUTF8=1"
-            )
+            spelling = "" if encoding == "utf-8" else f" that this locale's {encoding} can spell; set PYTHONUTF8=1"
             raise malformed(f'root {place} needs an absolute "path"{spelling}')
     registry, canonical = Registry(file, document), document.get("canonical")
     roots = registry.roots

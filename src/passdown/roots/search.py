@@ -35,9 +35,7 @@ class Found(NamedTuple):
         return "assertion" if isinstance(self.item, Claim) else self.item.kind
 
     def to_json(self) -> Json:
-        fields = {
-            key: value for key, value in vars(self.item).items() if key not in ("restricted", "aliases")
-        }
+        fields = {key: value for key, value in vars(self.item).items() if key not in ("restricted", "aliases")}
         also_in = [str(root) for root in self.roots[1:]]
         return {"kind": self.kind} | fields | {"also_in": also_in, "score": round(self.score, 4)}
 
@@ -53,12 +51,9 @@ class Results:
     def to_json(self) -> Json:
         return {
             "results": [
-                {"root": str(root), "hits": [hit.to_json() for hit in hits]}
-                for root, hits in self.by_root.items()
+                {"root": str(root), "hits": [hit.to_json() for hit in hits]} for root, hits in self.by_root.items()
             ],
-            "errors": [
-                {"root": str(root), "code": one.code, "detail": one.message} for root, one in self.problems
-            ],
+            "errors": [{"root": str(root), "code": one.code, "detail": one.message} for root, one in self.problems],
             "degraded": self.degraded,
         }
 
@@ -72,16 +67,12 @@ def search(profile: Profile, registry: Registry, question: str, top_k: int) -> R
     items = _gather(registry, results)
     now = times.now()
     records = [_record(found.item, times.stamp(now)) for found in items]
-    entries = [
-        Entry(number, Facets.of(one), terms.analyse(one), None) for number, one in enumerate(records, 1)
-    ]
+    entries = [Entry(number, Facets.of(one), terms.analyse(one), None) for number, one in enumerate(records, 1)]
     index, everything, query = Index(), Filter(now=now), Query(question, None, now)
     index.put(entries)
     embedder, results.degraded = _embedder(profile)
     if embedder and records:
-        chosen = _worth_embedding(
-            records, [match.number for match in index.search(query, everything, EMBEDDED // 2)]
-        )
+        chosen = _worth_embedding(records, [match.number for match in index.search(query, everything, EMBEDDED // 2)])
         encoded = embedder.encode([passage(records[number - 1]) for number in chosen])
         index.put(
             entries[number - 1]._replace(vector=vectors.pack(vector))
@@ -152,9 +143,6 @@ def _worth_embedding(records: Sequence[Memory], keyword_hits: list[int]) -> list
 def _embedder(profile: Profile) -> tuple[Embedder | None, str | None]:
     setting = profile.setting("embedder")
     if not models.is_downloaded(setting):
-        return (
-            None,
-            "searching by keywords only: the model has not been downloaded; `passdown setup` does that",
-        )
+        return (None, "searching by keywords only: the model has not been downloaded; `passdown setup` does that")
     loader = models.Models(setting, "none", offline=True)
     return loader.embedder(wait=True), loader.degraded

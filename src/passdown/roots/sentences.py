@@ -38,9 +38,7 @@ def sentence(assertion: Assertion, ontology: Ontology) -> str:
     target = assertion.object
     subject = name(assertion.subject_id)
     complement = name(target.entity_id) if target.kind == "entity" else str(target.value).rstrip(".。")
-    details = [
-        f"{key}: {value}" for key, value in assertion.qualifiers.items() if not key.startswith("migration_")
-    ]
+    details = [f"{key}: {value}" for key, value in assertion.qualifiers.items() if not key.startswith("migration_")]
     english, chinese = _FORMS[assertion.predicate]
     if _CHINESE.search(subject + complement):
         return chinese.format(subject, complement) + (f"（{'，'.join(details)}）。" if details else "。")

@@ -47,9 +47,7 @@ def create_app(core: Core, guard: Guard, traffic: Traffic) -> FastAPI:
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
     """Names the fields and never their values, which may be memory text."""
-    faults = [
-        f"{'.'.join(map(str, each['loc'][1:]))[:80] or 'body'}: {each['msg']}" for each in error.errors()
-    ]
+    faults = [f"{'.'.join(map(str, each['loc'][1:]))[:80] or 'body'}: {each['msg']}" for each in error.errors()]
     return refusal(Invalid("; ".join(faults[:5])))
 
 

@@ -100,9 +100,7 @@ def _serve(profile: Profile, post: election.Post, life: Life) -> None:
     consoles = Ports(core)
     app.add_route("/console/{port:int}", consoles.answer, ["PUT", "DELETE"], include_in_schema=False)
     life.idle_for = lambda: (
-        0.0
-        if traffic.in_flight or core.is_busy or consoles.are_in_use()
-        else time.monotonic() - traffic.last_reply
+        0.0 if traffic.in_flight or core.is_busy or consoles.are_in_use() else time.monotonic() - traffic.last_reply
     )
     config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", proxy_headers=False)
     config.timeout_keep_alive, config.timeout_graceful_shutdown = 3_600, 5

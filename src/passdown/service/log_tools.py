@@ -68,9 +68,7 @@ def _shortened(row: Json) -> Json:
 
 
 def _set(session: Session, given: Json) -> Json:
-    return (
-        Workspace(session).set(given["file"], given["field"], given["value"], source=_writer(given)).to_json()
-    )
+    return Workspace(session).set(given["file"], given["field"], given["value"], source=_writer(given)).to_json()
 
 
 _SOURCE = argument("string", "Your writer name in passdown.toml, such as the skill's name")

@@ -37,12 +37,7 @@ class Tool:
             schema["required"] = list(self.required)
         hints = {"readOnlyHint": self.effect == "reads", "destructiveHint": self.effect == "destroys"}
         annotations = hints | {"openWorldHint": False}
-        return {
-            "name": self.name,
-            "description": self.description,
-            "inputSchema": schema,
-            "annotations": annotations,
-        }
+        return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": annotations}
 
     def accept(self, sent: Mapping[str, Any]) -> Json:
         """The declared arguments in their declared types. Hosts add others, and send any value as a string."""

@@ -72,9 +72,7 @@ def _message(sent: Any) -> dict[str, str]:
 
 
 def _add(session: Session, given: Json) -> Json:
-    fields = writing.fields_given(
-        given.get("category"), given.get("standing"), given.get("sensitive"), None, None
-    )
+    fields = writing.fields_given(given.get("category"), given.get("standing"), given.get("sensitive"), None, None)
     options = {"scope": given.get("scope"), "request_id": given["request_id"]}
     if "text" in given:
         outcome = statements.add_text(session, given["text"], fields, **options)
@@ -85,9 +83,7 @@ def _add(session: Session, given: Json) -> Json:
     else:
         raise Invalid("there is nothing to store; give `messages` or `text`")
     stored = {each.memory.id: each.memory for each in outcome.added}
-    rivals = {
-        rival.id: rival for each in outcome.added for rival in each.may_replace if rival.id not in stored
-    }
+    rivals = {rival.id: rival for each in outcome.added for rival in each.may_replace if rival.id not in stored}
     deliveries.record(session, stored.values(), "written")
     reply: Json = {
         "added": [_listed(each.memory) | {"created": each.created} for each in outcome.added],
@@ -95,9 +91,7 @@ def _add(session: Session, given: Json) -> Json:
         "ignored": outcome.ignored[:20],
     }
     if rivals:
-        reply["note"] = (
-            "If the new fact replaces one of may_replace, memory_update that one to exactly the new text."
-        )
+        reply["note"] = "If the new fact replaces one of may_replace, memory_update that one to exactly the new text."
     return reply
 
 
@@ -122,14 +116,10 @@ def _forget(session: Session, given: Json) -> Json:
     is_named = bool(given.get("topic", "").strip())
     matches = [_match(each, is_named or not each.sensitive) for each in found.matches]
     reply: Json = {"matches": matches, "confirm": found.confirm, "out_of_reach": found.out_of_reach}
-    if (
-        len(json.dumps(matches, ensure_ascii=False)) > _MATCHES_TEXT
-    ):  # No token erases what a host would cut off.
+    if len(json.dumps(matches, ensure_ascii=False)) > _MATCHES_TEXT:  # No token erases what a host would cut off.
         note = f"{len(matches)} match, too many to show. Narrow it, or have the user run `passdown forget`."
         reply |= {"matches": matches[:30], "confirm": None, "note": note}
-    return reply | (
-        {"related_not_erased": [_match(each, True) for each in found.related]} if found.related else {}
-    )
+    return reply | ({"related_not_erased": [_match(each, True) for each in found.related]} if found.related else {})
 
 
 def _match(memory: Memory, is_shown: bool) -> Json:
@@ -170,9 +160,7 @@ MEMORY_TOOLS = (
             "query": argument("string", "Plain words. May name dates, such as 'last March'"),
             "categories": _CATEGORIES,
             "top_k": argument("integer", "Default 10"),
-            "deep": argument(
-                "boolean", "Also search past conversations and notes. Slower: try without it first"
-            ),
+            "deep": argument("boolean", "Also search past conversations and notes. Slower: try without it first"),
             "as_of": argument("string", "ISO time: what was held as current then"),
             "include_sensitive": argument("boolean", "Only if the user asks for such details"),
         },

@@ -28,24 +28,14 @@ def back_up(profile: Profile, file: Path, passphrase: str) -> int:
     exclusive.require_store(profile)
     if file.exists():
         with open(file, "rb") as earlier:
-            _header(
-                earlier, f"{file} exists and is not a passdown backup, so it was left; choose another name"
-            )
+            _header(earlier, f"{file} exists and is not a passdown backup, so it was left; choose another name")
     salt = secrets.token_bytes(16)
     key, proof = _keys(passphrase, salt)
-    with (
-        sqlite_file.explained(file),
-        tempfile.TemporaryDirectory(prefix=".passdown-", dir=file.parent) as scratch,
-    ):
+    with sqlite_file.explained(file), tempfile.TemporaryDirectory(prefix=".passdown-", dir=file.parent) as scratch:
         pages, draft = Path(scratch, "pages"), Path(scratch, "backup")
         count = _snapshot(profile, pages, key)
         with open(pages, "rb") as source, open(draft, "xb", opener=open_private) as target:
-            header = {
-                "passdown_backup": FORMAT,
-                "salt": salt.hex(),
-                "proof": proof,
-                "sha256": _digest(source),
-            }
+            header = {"passdown_backup": FORMAT, "salt": salt.hex(), "proof": proof, "sha256": _digest(source)}
             target.write(json.dumps(header).encode() + b"\n")
             source.seek(0)
             shutil.copyfileobj(source, target)

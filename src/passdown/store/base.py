@@ -44,9 +44,7 @@ class Facets(NamedTuple):
     def lapses(self) -> float:
         """When a sweep must erase or retire the record; infinity if it never must."""
         is_live_fact = (self.kind, self.status) == ("fact", "current")
-        return (
-            self.expires if is_live_fact or self.kind == "excerpt" or self.status == "candidate" else math.inf
-        )
+        return self.expires if is_live_fact or self.kind == "excerpt" or self.status == "candidate" else math.inf
 
     @classmethod
     def of(cls, memory: Memory) -> "Facets":

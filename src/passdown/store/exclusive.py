@@ -25,10 +25,7 @@ def exclusively(profile: Profile) -> Iterator[None]:
         raise Storage("agents keep restarting the service; close them for a moment, and try again")
     try:
         profile.address.unlink(missing_ok=True)  # One left by a kill names a process that is not the holder.
-        with (
-            sqlite_file.explained(profile.store),
-            contextlib.closing(sqlite_file.claim(profile, exclusive=True)),
-        ):
+        with sqlite_file.explained(profile.store), contextlib.closing(sqlite_file.claim(profile, exclusive=True)):
             yield
     finally:
         election.release()
@@ -36,17 +33,12 @@ def exclusively(profile: Profile) -> Iterator[None]:
 
 def require_store(profile: Profile) -> None:
     if not profile.store.exists():
-        raise Invalid(
-            f"there is no store in {profile.home} yet; add a memory first, or name the profile with --home"
-        )
+        raise Invalid(f"there is no store in {profile.home} yet; add a memory first, or name the profile with --home")
 
 
 def move_key(profile: Profile, *, to_keychain: bool) -> None:
     require_store(profile)
-    with (
-        sqlite_file.explained(profile.store),
-        contextlib.closing(sqlite_file.claim(profile, exclusive=False)),
-    ):
+    with sqlite_file.explained(profile.store), contextlib.closing(sqlite_file.claim(profile, exclusive=False)):
         key = sqlite_file.current_key(profile)
         if bool(keys.account(profile.key)) != to_keychain:
             keys.save(profile.key, key, in_keychain=to_keychain)

@@ -32,9 +32,7 @@ def load(file: Path) -> bytes:
     if not (name := account(file)):
         return parse_key(_read(file), str(file))
     with _keychain() as keyring:
-        return parse_key(
-            keyring.get_password(_SERVICE, name) or "", f"the keychain's entry {_SERVICE}/{name}"
-        )
+        return parse_key(keyring.get_password(_SERVICE, name) or "", f"the keychain's entry {_SERVICE}/{name}")
 
 
 def account(file: Path) -> str | None:

@@ -50,7 +50,7 @@ MIGRATIONS = [
 
     -- Holds a row from the commit of an erasure until the write-ahead log has been emptied.
     CREATE TABLE unscrubbed (id INTEGER PRIMARY KEY AUTOINCREMENT);
-    """,
+    """
 ]
 
 

@@ -105,9 +105,7 @@ class PostgresStore:
             return found
 
     @contextlib.contextmanager
-    def _opening_with(
-        self, sql: str, values: Sequence[Any] = ()
-    ) -> Iterator[tuple[Connection[Any], list[Any]]]:
+    def _opening_with(self, sql: str, values: Sequence[Any] = ()) -> Iterator[tuple[Connection[Any], list[Any]]]:
         """A connection, and the result of a first statement that is safe to repeat.
 
         The statement doubles as the check of pooled connections, all of which a restart leaves dead.
@@ -162,11 +160,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except PoolTimeout:
-        raise Storage(
-            "the database is down or too busy; try again, and check PostgreSQL if it lasts"
-        ) from None
+        raise Storage("the database is down or too busy; try again, and check PostgreSQL if it lasts") from None
     except psycopg.Error as error:
         cause = error.diag.message_primary or str(error).strip().partition("\n")[0]
-        raise Storage(
-            f"the database failed ({cause}); check PostgreSQL and its URL, then try again"
-        ) from None
+        raise Storage(f"the database failed ({cause}); check PostgreSQL and its URL, then try again") from None

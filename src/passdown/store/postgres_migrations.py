@@ -55,7 +55,7 @@ MIGRATIONS = [
         PRIMARY KEY (namespace, topic, key)
     );
     CREATE INDEX notes_expires ON passdown.notes (expires) WHERE expires < 'infinity';
-    """,
+    """
 ]
 TABLES = ("spaces", "records", "parts", "tombstones", "notes")
 
@@ -70,9 +70,7 @@ def prepare(database: Connection[Any], key: bytes) -> None:
         if not _value(database, "SELECT count(*) FROM pg_namespace WHERE nspname = 'passdown'"):
             database.execute("CREATE SCHEMA passdown")
         if not _value(database, "SELECT to_regclass('passdown.format')"):
-            database.execute(
-                "CREATE TABLE passdown.format (version integer NOT NULL, key_check bytea NOT NULL)"
-            )
+            database.execute("CREATE TABLE passdown.format (version integer NOT NULL, key_check bytea NOT NULL)")
             database.execute("INSERT INTO passdown.format VALUES (0, %s)", [key_check(key)])
         found, known = _value(database, "SELECT version FROM passdown.format"), len(MIGRATIONS)
         if found > known:
@@ -80,9 +78,7 @@ def prepare(database: Connection[Any], key: bytes) -> None:
                 f"the database has format {found} and this passdown reads up to {known}; upgrade passdown"
             )
         if not hmac.compare_digest(_value(database, "SELECT key_check FROM passdown.format"), key_check(key)):
-            raise BadKey(
-                "PASSDOWN_STORE_KEY is not the key that this database was made with; set the right one"
-            )
+            raise BadKey("PASSDOWN_STORE_KEY is not the key that this database was made with; set the right one")
         for version, script in enumerate(MIGRATIONS[found:], found + 1):
             database.execute(script)
             database.execute("UPDATE passdown.format SET version = %s", [version])
@@ -97,13 +93,9 @@ def has_citus(database: Connection[Any]) -> bool:
 def _distribute(database: Connection[Any]) -> None:
     """All of a namespace lands on one worker, so no transaction spans two."""
     for table in (f"passdown.{name}" for name in TABLES):
-        if not _value(
-            database, "SELECT count(*) FROM pg_dist_partition WHERE logicalrelid = %s::regclass", table
-        ):
+        if not _value(database, "SELECT count(*) FROM pg_dist_partition WHERE logicalrelid = %s::regclass", table):
             beside = "none" if table == "passdown.spaces" else "passdown.spaces"
-            database.execute(
-                "SELECT create_distributed_table(%s, 'namespace', colocate_with => %s)", [table, beside]
-            )
+            database.execute("SELECT create_distributed_table(%s, 'namespace', colocate_with => %s)", [table, beside])
 
 
 def _value(database: Connection[Any], sql: str, *values: object) -> Any:

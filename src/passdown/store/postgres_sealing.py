@@ -33,6 +33,4 @@ class Seal:
         try:
             return self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], place.encode())
         except (InvalidTag, ValueError):
-            raise Damaged(
-                "a row in the database fails its check; restore the database from a backup"
-            ) from None
+            raise Damaged("a row in the database fails its check; restore the database from a backup") from None

@@ -68,10 +68,7 @@ class Transaction:
                 yield Entry(number, facets, parts.get((number, terms)), parts.get((number, vector)))
 
     def erased(self, since: int) -> list[int]:
-        return [
-            number
-            for (number,) in self._run(f"SELECT number FROM passdown.tombstones WHERE {_CHANGED}", since)
-        ]
+        return [number for (number,) in self._run(f"SELECT number FROM passdown.tombstones WHERE {_CHANGED}", since)]
 
     def rows(self, numbers: Collection[int]) -> list[Row]:
         found = {row.number: row for row in self._select(_NUMBERED, _array(numbers))} if numbers else {}
@@ -85,12 +82,7 @@ class Transaction:
     def _select(self, condition: str, values: object) -> list[Row]:
         sql = f"SELECT number, memory, fingerprint, origin FROM passdown.records WHERE {condition}"
         return [
-            Row(
-                Memory.from_json(json.loads(self._seal.open(f"{number}:memory", sealed))),
-                fingerprint,
-                origin,
-                number,
-            )
+            Row(Memory.from_json(json.loads(self._seal.open(f"{number}:memory", sealed))), fingerprint, origin, number)
             for number, sealed, fingerprint, origin in self._run(sql, values)
         ]
 
@@ -99,9 +91,7 @@ class Transaction:
         return {each for each, facets in held.items() if facets.status == "current" and facets.expires > now}
 
     def tombstones(self) -> Iterator[Tombstone]:
-        return map(
-            Tombstone._make, self._run("SELECT id, origin FROM passdown.tombstones WHERE namespace = $1")
-        )
+        return map(Tombstone._make, self._run("SELECT id, origin FROM passdown.tombstones WHERE namespace = $1"))
 
     def buried(self, by: Literal["id", "origin"], values: Collection[str]) -> set[str]:
         sql = f"SELECT {by} FROM passdown.tombstones WHERE namespace = $1 AND {by} = ANY($2)"
@@ -155,16 +145,12 @@ class Transaction:
             self._run(sql, row.memory.id, row.origin, row.number, self._advance())
 
     def bury(self, tombstone: Tombstone) -> None:
-        self._run(
-            "INSERT INTO passdown.tombstones VALUES ($1, $2, $3, 0, 0) ON CONFLICT DO NOTHING", *tombstone
-        )
+        self._run("INSERT INTO passdown.tombstones VALUES ($1, $2, $3, 0, 0) ON CONFLICT DO NOTHING", *tombstone)
 
     def set_note(self, topic: str, key: str, value: Json | None, expires: float = math.inf) -> None:
         indexed = _indexed(key)
         if value is None:
-            self._run(
-                "DELETE FROM passdown.notes WHERE namespace = $1 AND topic = $2 AND key = $3", topic, indexed
-            )
+            self._run("DELETE FROM passdown.notes WHERE namespace = $1 AND topic = $2 AND key = $3", topic, indexed)
             return
         sealed = self._seal.close(f"{topic}:{indexed.hex()}", json.dumps([key, value]).encode())
         sql = """INSERT INTO passdown.notes VALUES ($1, $2, $3, $4, $5)
@@ -182,9 +168,7 @@ def _array(numbers: Collection[int]) -> str:
 
 def _storable(values: Collection[str]) -> list[str]:
     """Without what PostgreSQL's text cannot hold, and so no row has."""
-    return [
-        value for value in values if "\0" not in value and value == value.encode(errors="ignore").decode()
-    ]
+    return [value for value in values if "\0" not in value and value == value.encode(errors="ignore").decode()]
 
 
 def _indexed(key: str) -> bytes:

@@ -57,9 +57,7 @@ class Salvage:
     def records(self) -> Iterator[tuple[str, Row]]:
         """Each whole record with its namespace, in order of arrival. It fills `without_words`."""
         pointed_to = set(self._blob_of.values())
-        strays = {
-            _parsed(data).get("id"): blob for blob, data in self._words.items() if blob not in pointed_to
-        }
+        strays = {_parsed(data).get("id"): blob for blob, data in self._words.items() if blob not in pointed_to}
         for place, (memory_id, fields, fingerprint, origin) in sorted(self._records.items()):
             words = self._words.pop(self._blob_of.get(place) or strays.get(memory_id, 0), b"")
             if _parsed(words):
@@ -70,9 +68,7 @@ class Salvage:
     def only_words(self) -> Iterator[tuple[str | None, Json]]:
         """After `records`: words whose other fields are lost, with their namespace if that is known."""
         namespaces = {blob: namespace for (namespace, _), blob in self._blob_of.items()}
-        return (
-            (namespaces.get(blob), words) for blob, data in self._words.items() if (words := _parsed(data))
-        )
+        return ((namespaces.get(blob), words) for blob, data in self._words.items() if (words := _parsed(data)))
 
 
 def _parsed(data: bytes) -> Json:

@@ -27,9 +27,7 @@ def connect(path: Path, key: bytes) -> apsw.Connection:
 def require_known_format(database: apsw.Connection) -> int:
     found, known = migrations.version(database), len(migrations.MIGRATIONS)
     if found > known:
-        raise NewerFormat(
-            f"the store has format {found} and this passdown reads up to {known}; upgrade passdown"
-        )
+        raise NewerFormat(f"the store has format {found} and this passdown reads up to {known}; upgrade passdown")
     return found
 
 
@@ -128,9 +126,7 @@ def claim(profile: Profile, *, exclusive: bool) -> apsw.Connection:
     try:
         lock.set_busy_timeout(3_000 if exclusive else _PATIENCE_MS)
         lock.pragma("journal_mode", "off")
-        lock.execute(
-            "BEGIN EXCLUSIVE" if exclusive else "BEGIN; SELECT count(*) FROM sqlite_schema"
-        ).fetchall()
+        lock.execute("BEGIN EXCLUSIVE" if exclusive else "BEGIN; SELECT count(*) FROM sqlite_schema").fetchall()
     except BaseException:
         lock.close()
         raise
@@ -150,9 +146,7 @@ def explained(path: Path) -> Iterator[None]:
     except apsw.CorruptError:
         raise Damaged(f"the store {path} is damaged; run `passdown repair`") from None
     except apsw.FullError:
-        raise Storage(
-            f"the disk that holds {path} is full, and nothing was stored; free some space"
-        ) from None
+        raise Storage(f"the disk that holds {path} is full, and nothing was stored; free some space") from None
     except apsw.BusyError:
         raise Storage(
             f"another program is using {path}; end `passdown serve` and programs that have it open, and try again"
@@ -160,6 +154,4 @@ def explained(path: Path) -> Iterator[None]:
     except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.IOError) as error:
         raise Storage(f"{path} cannot be used ({error}); check its folder's permissions and space") from None
     except OSError as error:
-        raise Storage(
-            f"{path} cannot be used ({error.strerror}); check its folder's permissions and space"
-        ) from None
+        raise Storage(f"{path} cannot be used ({error.strerror}); check its folder's permissions and space") from None

@@ -61,9 +61,7 @@ class Transaction:
         return [found[number] for number in numbers if number in found]
 
     def find(self, by: Lookup, values: Collection[str]) -> list[Row]:
-        rows = self._select(
-            f"records r INDEXED BY records_{by}", f"{by} IS NOT NULL AND {by} {_AMONG}", values
-        )
+        rows = self._select(f"records r INDEXED BY records_{by}", f"{by} IS NOT NULL AND {by} {_AMONG}", values)
         return sorted(rows, key=lambda row: row.number)
 
     def _select(self, table: str, condition: str, values: Collection[object]) -> list[Row]:
@@ -95,15 +93,11 @@ class Transaction:
 
     def derived(self) -> Iterator[tuple[int, str, bytes]]:
         """Every stored set of terms and vector, with its record's number and its recipe."""
-        sql = (
-            "SELECT number, name, data FROM parts JOIN blobs ON id = blob WHERE namespace = ?1 AND name != ?2"
-        )
+        sql = "SELECT number, name, data FROM parts JOIN blobs ON id = blob WHERE namespace = ?1 AND name != ?2"
         return self._run(sql, _WORDS)
 
     def note(self, topic: str, key: str) -> Json | None:
-        value = self._one(
-            "SELECT value FROM notes WHERE namespace = ?1 AND topic = ?2 AND key = ?3", topic, key
-        )
+        value = self._one("SELECT value FROM notes WHERE namespace = ?1 AND topic = ?2 AND key = ?3", topic, key)
         return None if value is None else dict(json.loads(value))
 
     def notes(self, topic: str, prefix: str = "") -> dict[str, Json]:
@@ -164,9 +158,7 @@ class Transaction:
         if value is None:
             self._run("DELETE FROM notes WHERE namespace = ?1 AND topic = ?2 AND key = ?3", topic, key)
         else:
-            self._run(
-                "REPLACE INTO notes VALUES (?1, ?2, ?3, ?4, ?5)", topic, key, json.dumps(value), expires
-            )
+            self._run("REPLACE INTO notes VALUES (?1, ?2, ?3, ?4, ?5)", topic, key, json.dumps(value), expires)
 
     def drop_lapsed_notes(self, now: float) -> None:
         self._run("DELETE FROM notes WHERE namespace = ?1 AND expires <= ?2", now)

@@ -41,11 +41,7 @@ def read(value: object, name: str, day_first: bool | None = None) -> str | None:
     if not text:
         return None
     try:
-        moment = (
-            _from_number(text)
-            or _from_spelling(text, name, day_first)
-            or datetime.fromisoformat(text.upper())
-        )
+        moment = _from_number(text) or _from_spelling(text, name, day_first) or datetime.fromisoformat(text.upper())
         moment.astimezone()  # Refuses the ends of the calendar, which no local time can show.
     except (ValueError, OverflowError, OSError):
         shown = f" {text}" if re.fullmatch(r"[\d/.: -]{1,25}", text) else ""
@@ -72,9 +68,7 @@ def _from_spelling(text: str, name: str, day_first: bool | None) -> datetime | N
         if day_first is None:
             day_first = is_day_first([match.string[match.start("first") :]])
         if day_first is None and int(part["first"]) != int(part["next"]) and int(part["first"]) <= 12:
-            raise Invalid(
-                f"{name} {text} could be day first or month first; write the year first: 2026-10-31"
-            )
+            raise Invalid(f"{name} {text} could be day first or month first; write the year first: 2026-10-31")
         part["day"], part["month"] = (part["first"], part["next"])[:: 1 if day_first else -1]
     month = _MONTHS.index(part["month"]) + 1 if part["month"] in _MONTHS else int(part["month"])
     hour = int(part["hour"] or 0)

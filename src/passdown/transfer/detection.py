@@ -41,9 +41,7 @@ def sources(path: Path) -> list[Path]:
     """The file itself, or the files of known kinds and the xbskill roots in a folder, in a fixed order."""
     path = Path(os.path.abspath(path.expanduser()))
     if not path.exists():
-        raise NotFound(
-            f"there is no file or folder {path}; check the path, or try passdown import --discover"
-        )
+        raise NotFound(f"there is no file or folder {path}; check the path, or try passdown import --discover")
     if not path.is_dir() and not path.is_file():
         raise Invalid(f"{path} is a pipe or a device; save its content to a file and import that")
     for folder in path.parents:

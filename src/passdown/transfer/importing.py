@@ -62,11 +62,7 @@ class Report:
         kind = by_status.get(row.get("status", "")) or row.get("kind", "fact")
         self.places.setdefault(place, Counter())[kind] += 1
         if len(self.samples) < _SAMPLES:
-            text = (
-                "(sensitive)"
-                if row.get("sensitive") or holds_identity_number(row["text"])
-                else mask(row["text"])
-            )
+            text = "(sensitive)" if row.get("sensitive") or holds_identity_number(row["text"]) else mask(row["text"])
             self.samples.append(Sample(kind, (row.get("observed_at") or "")[:10], text))
 
     def to_json(self) -> Json:
@@ -118,10 +114,7 @@ class Import:
         self._report.problems.sort(key=lambda problem: (problem.file, problem.line or 0))
         return self._report
 
-    def _read(
-        self,
-        file: TextFile,
-    ) -> Iterator[None]:
+    def _read(self, file: TextFile) -> Iterator[None]:
         """Pauses after each row."""
         folder = self._here
         for finding in detection.read(file):
@@ -207,9 +200,7 @@ class Import:
         for position, pending in enumerate(batch):
             if position in refused:
                 self._refuse(pending.file, pending.line, refused[position])
-            elif native.is_bookkeeping(pending.row) and isinstance(
-                project := pending.row.get("project"), dict
-            ):
+            elif native.is_bookkeeping(pending.row) and isinstance(project := pending.row.get("project"), dict):
                 self._projects[str(project.get("id"))] = pending
         for name in ("added", "skipped", "conflicts", "erased", "masked"):
             self._report.counts[name] += reply[name]

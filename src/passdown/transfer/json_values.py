@@ -17,17 +17,7 @@ from passdown.transfer.findings import Unreadable
 
 Value = tuple[int, Any] | Unreadable
 
-_COLLECTIONS = (
-    "results",
-    "memories",
-    "entities",
-    "relations",
-    "records",
-    "items",
-    "rows",
-    "data",
-    "messages",
-)
+_COLLECTIONS = ("results", "memories", "entities", "relations", "records", "items", "rows", "data", "messages")
 _WRAPPED = re.compile(rf'"(?:{"|".join(_COLLECTIONS)})"\s*:\s*\[\s*[{{"\]]')
 # What lies between values: space, commas, byte-order marks, comments, and a code fence from a chat.
 _FILLER = re.compile(r"(?:[\s,\ufeff\0]+|(?://|```).*)*")

@@ -18,9 +18,7 @@ from passdown.transfer.decoding import TextFile
 from passdown.transfer.findings import Notice, place
 from passdown.transfer.json_values import member
 
-_FRONT_MATTER = re.compile(
-    r"\s*---[ \t]*\n((?:#.*\n|\n)*[\w\"'][^\n:]*:.*\n(?:.*\n){0,200}?)---[ \t]*(?:\n|\Z)"
-)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:#.*\n|\n)*[\w\"'][^\n:]*:.*\n(?:.*\n){0,200}?)---[ \t]*(?:\n|\Z)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _BULLET = re.compile(r"( *)(?:[-*+]\s+|[•·]\s*|\d{1,3}[.)]\s+|\d{1,3}、\s*)(?=\S)")
 _RULE = re.compile(r" {0,3}(?:[-*_=] *){3,}|\s*[-*+]")
@@ -54,18 +52,14 @@ class Note:
 
     def get(self, *keys: str) -> str:
         """The first of these keys that has a value, at the top or under `metadata`."""
-        found = (
-            value for key in keys for value in (self.front.get(key), member(self.front, "metadata", key))
-        )
+        found = (value for key in keys for value in (self.front.get(key), member(self.front, "metadata", key)))
         return next((value.strip() for value in found if isinstance(value, str) and value.strip()), "")
 
     def fields(self) -> Json:
         """What every record of this note shares: its own date, and whether it is marked private."""
         named = _DAY.match(self.file.path.name)
         try:
-            day = dates.read(
-                self.get("date", "created", "modified") or (named and named[0]), "the note's date"
-            )
+            day = dates.read(self.get("date", "created", "modified") or (named and named[0]), "the note's date")
         except Invalid as error:
             self.notices.append(Notice(f"imported without a date: {error.message}"))
             day = None

@@ -75,11 +75,7 @@ def test_row_13_a_chat_heard_ten_times_leaves_the_one_thing_that_the_user_asked_
             hook("prompt" if turn["role"] == "user" else "answer", f"chat-{number}", turn["content"])
         assert not service.call("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, **call})["result"].get("isError")
     (fact,) = facts(memories)
-    assert (fact.text, fact.status, fact.evidence) == (
-        "I write dates day first",
-        "current",
-        chat[1]["content"],
-    )
+    assert (fact.text, fact.status, fact.evidence) == ("I write dates day first", "current", chat[1]["content"])
 
 
 def test_row_14_hearing_our_own_block_back_adds_and_strengthens_nothing(memories, hook):
@@ -102,10 +98,7 @@ def test_row_19_a_day_in_shanghai_is_the_same_day_under_any_host_zone(memories, 
             memories.add(f"Delivery at {moment}")
     day = ["--since", "2026-05-11T00:00+08:00", "--until", "2026-05-11T23:59+08:00"]
     cli("status", env={"TZ": zone})
-    for asked, asked_in in (
-        (day, zone),
-        (["--since", "2026-05-11", "--until", "2026-05-11"], "Asia/Shanghai"),
-    ):
+    for asked, asked_in in ((day, zone), (["--since", "2026-05-11", "--until", "2026-05-11"], "Asia/Shanghai")):
         (found,) = cli.json("search", "delivery", *asked, env={"TZ": asked_in})
         assert found["text"] == "Delivery at 2026-05-11T00:10"
         assert datetime.fromisoformat(found["recorded_at"]).tzinfo
@@ -124,9 +117,7 @@ def test_row_27_chinese_folder_names_of_equal_length_are_two_projects(home, tmp_
 
 @pytest.mark.slow
 def test_row_31_the_context_of_a_full_store_fits_a_small_budget_and_says_what_is_missing(memories, service):
-    notes = [
-        f"第{number}号货架已清点" if number % 2 else f"Shelf {number} is counted" for number in range(4_999)
-    ]
+    notes = [f"第{number}号货架已清点" if number % 2 else f"Shelf {number} is counted" for number in range(4_999)]
     for start in range(0, 5_000, 1_000):
         rows = [{"text": text} for text in [*notes, "长" * 100_000][start : start + 1_000]]
         service.call("POST", "/v1/import", {"rows": rows, "apply": True})

@@ -14,9 +14,7 @@ def everything_kept(home, cli):
     """The store's pages decrypted, the profile's other files, and an export."""
     exported = cli("export").stdout.encode()
     cli("stop")
-    return b"".join(
-        [decrypted(home), exported, *(file.read_bytes() for file in home.iterdir() if file.is_file())]
-    )
+    return b"".join([decrypted(home), exported, *(file.read_bytes() for file in home.iterdir() if file.is_file())])
 
 
 def test_row_34_a_pasted_credential_is_refused_or_masked_and_kept_nowhere(home, project, cli, hook):

@@ -89,11 +89,7 @@ def test_row_29_every_local_route_refuses_a_stranger(service, home):
     paths = service.call("GET", "/openapi.json")["paths"]
     routes = [(method.upper(), path) for path, methods in paths.items() for method in methods]
     routes += [("POST", "/mcp"), ("POST", "/stop"), ("PUT", "/console/0"), ("OPTIONS", "/v1/memories")]
-    strangers = {
-        "Authorization": ("", 401),
-        "Origin": ("https://example.com", 403),
-        "Host": ("example.com", 403),
-    }
+    strangers = {"Authorization": ("", 401), "Origin": ("https://example.com", 403), "Host": ("example.com", 403)}
     local = LocalService(Profile(home))
     for method, path in routes:
         for header, (value, refusal) in strangers.items():

@@ -66,9 +66,7 @@ class JsonDocument(Document):
         text = self.text
         parent, node = self._trail(keys)[-2:]
         start = len(text[: node.lead].rstrip(" \t"))
-        rest = (
-            text[node.end :] if node.comma is None else text[node.end : node.comma] + text[node.comma + 1 :]
-        )
+        rest = text[node.end :] if node.comma is None else text[node.end : node.comma] + text[node.comma + 1 :]
         if self._begins_line(node.lead):
             above = text[:start].removesuffix("\n").removesuffix("\r")
             # What follows may move up a line, unless a comment there would swallow it.

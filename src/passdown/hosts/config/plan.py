@@ -61,9 +61,7 @@ class Plan:
         if draft.path not in self._documents:
             text = draft.before or ""
             self._documents[draft.path] = (
-                JsonDocument(config.path, text, config.dialect)
-                if config.dialect
-                else TomlDocument(config.path, text)
+                JsonDocument(config.path, text, config.dialect) if config.dialect else TomlDocument(config.path, text)
             )
         return self._documents[draft.path]
 

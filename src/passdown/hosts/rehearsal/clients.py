@@ -56,9 +56,7 @@ class McpClient:
     def call(self, tool: str, arguments: Json) -> Json:
         if not self._count:
             about = {"name": self.name, "version": __version__}
-            self._request(
-                "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": about}
-            )
+            self._request("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": about})
         text = self._request("tools/call", {"name": tool, "arguments": arguments})["content"][0]["text"]
         return _required(reply_in(text), self.name, text)
 
@@ -80,9 +78,7 @@ class McpClient:
             line = self._process.stdout.readline()
             return dict(json.loads(line)["result"])
         except (OSError, ValueError, KeyError):
-            raise Setback(
-                f"the {self.name}'s MCP server did not answer", line.decode(errors="replace")
-            ) from None
+            raise Setback(f"the {self.name}'s MCP server did not answer", line.decode(errors="replace")) from None
         finally:
             watchdog.cancel()
 
@@ -114,9 +110,7 @@ class HostClient:
     def briefing(self) -> str | None:
         return None
 
-    def _run(
-        self, arguments: list[str], variables: Mapping[str, str], input: str
-    ) -> subprocess.CompletedProcess[str]:
+    def _run(self, arguments: list[str], variables: Mapping[str, str], input: str) -> subprocess.CompletedProcess[str]:
         try:
             return self._stage.run([self.program, *arguments], {**self.environment, **variables}, input)
         except OSError as error:

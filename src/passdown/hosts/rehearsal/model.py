@@ -134,9 +134,7 @@ def _responses(answer: Call | str, name: str) -> Iterator[Json]:
 
 def _gemini(answer: Call | str, name: str) -> Iterator[Json]:
     part: Json = (
-        {"text": answer}
-        if isinstance(answer, str)
-        else {"functionCall": {"name": answer.name, "args": answer.input}}
+        {"text": answer} if isinstance(answer, str) else {"functionCall": {"name": answer.name, "args": answer.input}}
     )
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     yield {"responseId": name, "candidates": [candidate]}

@@ -71,9 +71,7 @@ class Receipt(_Fields):
             raise ValueError("it does not list the six steps")
         if any(step.passed and not step.ran for step in self.steps):
             raise ValueError("a step that did not run is shown as passed")
-        if verdicts[self.level] not in (
-            ("passed",) if all(s.passed for s in self.steps) else ("failed", "blocked")
-        ):
+        if verdicts[self.level] not in (("passed",) if all(s.passed for s in self.steps) else ("failed", "blocked")):
             raise ValueError("its level's verdict does not follow from its steps")
         if self.status != self.levels.status:
             raise ValueError("its status does not follow from its levels")
@@ -103,9 +101,7 @@ def verify(folder: Path) -> Receipt:
     except ValidationError as error:
         first = error.errors()[0]
         where = "".join(f"{key}: " for key in first["loc"])
-        raise mismatch(
-            f"receipt.json is not sound ({where}{first['msg'].removeprefix('Value error, ')})"
-        ) from None
+        raise mismatch(f"receipt.json is not sound ({where}{first['msg'].removeprefix('Value error, ')})") from None
     if (fixture.sha256, fixture.texts) != (receipt.fixture_sha256, receipt.fixture):
         raise mismatch("fixture.json is not the fixture that the receipt names")
     for name, expected in _files(receipt).items():
@@ -128,9 +124,7 @@ def _files(receipt: Receipt) -> dict[str, bytes]:
     drawing.filters["fit"] = _fit
     facts = {"receipt": receipt, "meanings": MEANINGS, "operations": OPERATIONS}
     facts["digest"] = hashlib.sha256(record).hexdigest()  # Ties even an undrawn field to the page.
-    drawn = {
-        name: drawing.get_template(f"{name}.jinja").render(facts) for name in ("index.html", "steps.svg")
-    }
+    drawn = {name: drawing.get_template(f"{name}.jinja").render(facts) for name in ("index.html", "steps.svg")}
     return {"receipt.json": record} | {name: text.encode() for name, text in drawn.items()}
 
 

@@ -41,11 +41,7 @@ class Rehearsal:
     def __init__(self, fixture: Fixture, hosts: Sequence[Host], live: bool, audience: Audience) -> None:
         self._fixture, self._hosts, self._audience = fixture, hosts, audience
         self._levels: list[Level] = ["api", "live"] if live else ["api", "hosts"] if hosts else ["api"]
-        self._versions = {
-            "passdown": __version__,
-            "python": platform.python_version(),
-            "system": sys.platform,
-        }
+        self._versions = {"passdown": __version__, "python": platform.python_version(), "system": sys.platform}
         self._reason: str | None = None
         self._steps: list[Step] = []
 

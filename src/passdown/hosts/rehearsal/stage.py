@@ -84,9 +84,7 @@ class Stage:
         """A process in the project folder, in a group of its own that ends with the stage."""
         environment = {**(environment or self.environment), "PWD": str(self.project)}
         with uninterrupted():
-            process = subprocess.Popen(
-                arguments, cwd=self.project, env=environment, start_new_session=True, **streams
-            )
+            process = subprocess.Popen(arguments, cwd=self.project, env=environment, start_new_session=True, **streams)
             self._running.append(process)
         return process
 

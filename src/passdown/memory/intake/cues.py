@@ -4,9 +4,7 @@ from passdown.memory.intake import grammar
 from passdown.memory.intake.patterns import HAN, pattern
 from passdown.record import Category
 
-_ADVERBS = (
-    r"(?:(?:[a-z]{2,12}ly|also|just|still|much|now|do|very|quite|pretty|so|always|kind of|a bit|not) ){0,3}"
-)
+_ADVERBS = r"(?:(?:[a-z]{2,12}ly|also|just|still|much|now|do|very|quite|pretty|so|always|kind of|a bit|not) ){0,3}"
 _I = rf"\bi {_ADVERBS}"
 _I_AM = rf"\b(?:i'?m|i am) {_ADVERBS}"
 _I_HAVE = rf"\b(?:i'?ve|i have) {_ADVERBS}"
@@ -190,9 +188,7 @@ _SCOPE = pattern(
     |[^,。]{{0,12}}{_PROJECT_ZH}[里中]?|关于[^,。]{{1,20}}|[^,。]{{1,20}}的时候)[,:]?"""
 )
 
-_DOES_THE_WORK = pattern(
-    rf"{_I}(?:own|use|run|maintain|keep|put|deploy|moved|work on)\b|{_ME_ZH}(?:负责|把|本地|会在)"
-)
+_DOES_THE_WORK = pattern(rf"{_I}(?:own|use|run|maintain|keep|put|deploy|moved|work on)\b|{_ME_ZH}(?:负责|把|本地|会在)")
 _REPORTED = pattern(
     rf"""^(?!i |we )(?:[\w'-]{{1,20}} ){{1,4}}(?:said|says|wrote|writes|told (?:me|us)|claims|replied|asked
       |thinks)\b|^according to\b

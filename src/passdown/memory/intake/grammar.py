@@ -22,9 +22,7 @@ _OPENER = pattern(
     |(?:also|and|plus|well|so|great|cool|yes|yeah|sure|另外|还有), *
       |(?:and|also) (?=(?:i|my|we|our|the)\b)){{0,6}}+"""
 )
-_CLOSER = pattern(
-    r"[,;] ?(?:thanks|thank you|thx|cheers|ok(?:ay)?|please|pls|btw|by the way|谢谢你?|好吗)[.!?。]*$"
-)
+_CLOSER = pattern(r"[,;] ?(?:thanks|thank you|thx|cheers|ok(?:ay)?|please|pls|btw|by the way|谢谢你?|好吗)[.!?。]*$")
 
 _QUESTION = pattern(
     r"""\?[!?)" ]{0,5}$

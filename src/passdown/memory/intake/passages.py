@@ -128,11 +128,7 @@ def _origins(lines: list[str]) -> Iterator[Origin]:
     for line, code in zip(lines, is_code, strict=True):
         if _QUOTED_LINE.match(line) or (is_chat and _SPEAKER.match(line)):
             yield "quoted"
-        elif (
-            code
-            or (_COMMENT.match(line) and not line.startswith("##"))
-            or (among_code and _INDENTED.match(line))
-        ):
+        elif code or (_COMMENT.match(line) and not line.startswith("##")) or (among_code and _INDENTED.match(line)):
             yield "code"
         else:
             yield "user"

@@ -170,9 +170,7 @@ class _Reader:
                 request = find_request(item.text)
                 content = request.content if request and request.content else item.text
                 self._state(f"{heading} {content}".strip(), item.text, asked=asked or request is not None)
-        elif not asked and all(
-            grammar.is_clause(shape(i.text)) or cues.is_order(shape(i.text)) for i in items
-        ):
+        elif not asked and all(grammar.is_clause(shape(i.text)) or cues.is_order(shape(i.text)) for i in items):
             self._ahead.extendleft(Sentence(item.text, "", True) for item in reversed(items))
             self.ignored.append((heading, "a heading"))
         else:
@@ -212,20 +210,14 @@ class _Reader:
 
 def _judge(drafts: list[_Draft], embedder: "Embedder | None") -> list[Statement]:
     forms = [shape(draft.text) for draft in drafts if not (draft.asked or draft.quoted)]
-    beside_a_task = len(forms) > 1 and any(
-        grammar.is_command(form) and not cues.is_rule(form) for form in forms
-    )
+    beside_a_task = len(forms) > 1 and any(grammar.is_command(form) and not cues.is_rule(form) for form in forms)
     statements = []
     for position, draft in enumerate(drafts):
         model = embedder if position < _MODEL_CALLS else None
-        lasting = draft.asked or (
-            not draft.quoted and traits.lasts(draft.text, model, beside_a_task=beside_a_task)
-        )
+        lasting = draft.asked or (not draft.quoted and traits.lasts(draft.text, model, beside_a_task=beside_a_task))
         private = is_private(draft.text)
         # "Remember that I use tabs. I also like dark themes." asks for both.
         asked = draft.asked or (draft.follows_request and lasting and not private)
         passing = not (lasting or draft.quoted) and traits.plainly_passes(draft.text)
-        statements.append(
-            Statement(draft.text, draft.evidence, asked, lasting, draft.quoted, private, passing)
-        )
+        statements.append(Statement(draft.text, draft.evidence, asked, lasting, draft.quoted, private, passing))
     return statements

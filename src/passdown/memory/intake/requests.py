@@ -20,9 +20,7 @@ class Request(NamedTuple):
 
 
 # "remember" and its misspellings: a word of that length, made of its letters, with an m and a b.
-_REMEMBER = (
-    r"(?:(?=[a-z]{1,6}m)(?=[a-z]{2,7}b)(?:r|er)[remnbia]{4,9}|rmbr?|remembering|remmer|rememer|memori[sz]e)"
-)
+_REMEMBER = r"(?:(?=[a-z]{1,6}m)(?=[a-z]{2,7}b)(?:r|er)[remnbia]{4,9}|rmbr?|remembering|remmer|rememer|memori[sz]e)"
 _LATER = r"""(?:for (?:(?:the )?future(?: (?:reference|ref|use))?|later(?: on| use| reference)?|next time
     |good|ever|me
       |(?:(?:all|our|any) )?(?:future|later|other) (?:chats?|sessions?|conversations?))
@@ -90,15 +88,11 @@ _VERB_HINT = pattern(
     r"""m[a-z]{0,4}b|mem|mmer|forget|mind|note|down|futur|forward|now on|later|next time|s[at][vo]r?e|keep
       |rec|[记記忘存备]"""
 )
-_LINK = pattern(
-    r"\*{0,2} ?(?P<pause>[:,;!–—-]+|\.{3})?\*{0,2} ?(?:(?P<that>that|taht|tht)[:,]? |(?P<to>to) )?"
-)
+_LINK = pattern(r"\*{0,2} ?(?P<pause>[:,;!–—-]+|\.{3})?\*{0,2} ?(?:(?P<that>that|taht|tht)[:,]? |(?P<to>to) )?")
 _NAMED_FIRST = pattern(
     rf"{_ADDRESS_ZH}把(?P<subject>[^,:。]{{2,30}}?)(?:这[件个][事儿]{{1,2}})?记(?:住|下来?|一下)(?=:|[。!]?$)"
 )
-_SEVERAL = pattern(
-    r"\b(?:these|those|all|following|above|things|facts|rules|points)\b|[些几两三]|以[下上]|[下上]面"
-)
+_SEVERAL = pattern(r"\b(?:these|those|all|following|above|things|facts|rules|points)\b|[些几两三]|以[下上]|[下上]面")
 _FOR_LATER = pattern(rf"\b(?!for me){_LATER}\b|\balways\b|以后|今后|往后|下[次回]|长期|永[久远]")
 _LONGEST_LEAD_IN = 16  # A phrase shorter than this ahead of a wrapper, such as "quick one", is part of it.
 _END = pattern(r"[.。!?)~* ]*+$")
@@ -230,9 +224,7 @@ def _is_no_fact(rest: str, wrapper: re.Match[str], link: re.Match[str]) -> bool:
 
 def _is_afterthought(before: str, wrapper: re.Match[str], rest: str) -> bool:
     """Whether the wrapper sits between a fact and the next task: "I'm vegan, remember that, now find a café"."""
-    points_back = (
-        re.search(r"(?i)\b(?:that|it)\b|这[个点条]|记住了", wrapper[0]) and ":" not in wrapper.string
-    )
+    points_back = re.search(r"(?i)\b(?:that|it)\b|这[个点条]|记住了", wrapper[0]) and ":" not in wrapper.string
     return bool(points_back) and grammar.is_clause(shape(before)) and not cues.is_rule(rest)
 
 

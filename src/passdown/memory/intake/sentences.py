@@ -16,9 +16,7 @@ class Sentence(NamedTuple):
 
 # A long line that stops in mid-sentence was wrapped by an editor, and goes on in the next.
 _LINE = re.compile(r"(?:.{60,}+(?<![.!?:。])\n(?=[a-z]))*+.+")
-_BULLET = re.compile(
-    r" *+(?:[-*•·+] +|\(?\d{1,2}(?:[.)] +|[、)]|\.(?=[^\x00-\x7f])) *|[一二三四五六七八九十]、)"
-)
+_BULLET = re.compile(r" *+(?:[-*•·+] +|\(?\d{1,2}(?:[.)] +|[、)]|\.(?=[^\x00-\x7f])) *|[一二三四五六七八九十]、)")
 _END = re.compile(rf"(?<![.!?。])(?:[.!?]++\)?(?= |{HAN})|[.!?]*+。[.!?。]*+\)?)|(?<={HAN})[!?]++")
 _ABBREVIATION = pattern(
     r"""(?:\b(?:mrs?|ms|dr|prof|st|mt|sr|jr|vs|cf|approx|dept|fig|vol|e\.g|i\.e|incl|esp|[a-z])|\.\.
@@ -47,9 +45,7 @@ _GOVERNS = pattern(
 )
 _NUMBER = re.compile(r"(?:^|(?<=[ ,;]))(?:\(?\d\) ?|\d、|\d\. )")  # Of a list written on one line.
 _NEW_TOPIC = pattern(r"the [\w-]+ (?:is|are|was|has|[a-z]+s)\b")
-_TURN_TO_A_TASK = pattern(
-    r"(?:[,;] ?| [-–—] )(?:and |so |but )?| (?:and|so) (?=(?:now|then|please|can you)\b)"
-)
+_TURN_TO_A_TASK = pattern(r"(?:[,;] ?| [-–—] )(?:and |so |but )?| (?:and|so) (?=(?:now|then|please|can you)\b)")
 _TASK = pattern(
     r"""(?:now|then|please|pls|can you|could you|let'?s|go ahead|help me|fix|find|suggest|recommend
       |write me)\b

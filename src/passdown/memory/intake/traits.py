@@ -129,6 +129,4 @@ def _is_about_the_person(form: str, cue: Category | None, odds: Odds | None) -> 
     of_the_project = odds["fact"] + odds["rule"]
     if cue is not None:
         return of_the_project < _SURE
-    return (
-        of_the_project + odds["none"] < 1 - _SURE if cues.mentions_work(form) else of_the_project < 1 - _SURE
-    )
+    return of_the_project + odds["none"] < 1 - _SURE if cues.mentions_work(form) else of_the_project < 1 - _SURE

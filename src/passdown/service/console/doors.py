@@ -43,9 +43,7 @@ class LinkDoor:
     is_local = True
 
     def __init__(self, port: int) -> None:
-        self.cookie = (
-            f"passdown-{port}"  # Browsers share cookies between ports, and two profiles may be open.
-        )
+        self.cookie = f"passdown-{port}"  # Browsers share cookies between ports, and two profiles may be open.
         self._port = port
         self._links: dict[str, float] = {}
         self._passes: set[str] = set()

@@ -59,9 +59,7 @@ def contrast(text: str, other: str) -> list[Piece]:
 def matches(text: str, query: str = "", most: int = 400) -> list[Piece]:
     """At most so many characters, from near the query's first word, with all its words marked."""
     words = sorted({*re.findall(r"\w{2,}|[" + _HAN + "]", query)}, key=len, reverse=True)[:20]
-    starts = (
-        re.escape(word) if re.match(f"[{_HAN}]", word) else rf"(?<![a-z]){re.escape(word)}" for word in words
-    )
+    starts = (re.escape(word) if re.match(f"[{_HAN}]", word) else rf"(?<![a-z]){re.escape(word)}" for word in words)
     wanted = re.compile(f"({'|'.join(starts) or '(?!)'})", re.IGNORECASE)
     first = wanted.search(text)
     start = first.start() - most // 4 if first and first.end() > most and first.start() > most // 4 else 0

@@ -12,16 +12,7 @@ from starlette.routing import Route
 
 from passdown.errors import Forbidden, NotFound, Unauthorized
 from passdown.service.console.doors import Door
-from passdown.service.console.pages import (
-    conversations,
-    entry,
-    forget,
-    inbox,
-    logs,
-    memories,
-    overview,
-    story,
-)
+from passdown.service.console.pages import conversations, entry, forget, inbox, logs, memories, overview, story
 from passdown.service.console.visit import Visit
 
 Page = Callable[[Visit], Response]

@@ -56,9 +56,7 @@ class Visit:
         self.caller: Caller | None = None  # until the door has admitted the visitor
         self.held = request.cookies.get(door.cookie, "")
         posted = ImmutableMultiDict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
-        self.fields: ImmutableMultiDict[str, str] = (
-            posted if request.method == "POST" else request.query_params
-        )
+        self.fields: ImmutableMultiDict[str, str] = posted if request.method == "POST" else request.query_params
         self.language = language.chosen(
             request.cookies.get("passdown-language"), request.headers.get("accept-language", "")
         )

@@ -24,10 +24,7 @@ class Listing(NamedTuple):
 
 
 def listing(
-    stored: Callable[[int | None, int], list[Json]],
-    profile: Profile | None,
-    limit: int | None = None,
-    offset: int = 0,
+    stored: Callable[[int | None, int], list[Json]], profile: Profile | None, limit: int | None = None, offset: int = 0
 ) -> Listing:
     """The roots' conflicts, then what `stored(limit, offset)` gives. Without a profile there are no roots."""
     from_roots, warning = of_roots(profile)
@@ -56,9 +53,7 @@ def batches(candidates: Counter[str]) -> list[tuple[str, int]]:
     return [(source, count) for source, count in candidates.most_common() if source and count >= _BATCH]
 
 
-def settle(
-    stored: Callable[[str, str], list[Json]], profile: Profile | None, item_id: str, choice: str
-) -> Json:
+def settle(stored: Callable[[str, str], list[Json]], profile: Profile | None, item_id: str, choice: str) -> Json:
     """Settle any item. The outcome has the `memories` that are current, or the files `kept` and `preserved`."""
     choice = choice.strip().lower()
     outcome = {"id": item_id, "choice": choice}

@@ -29,9 +29,7 @@ class TeamCore(Core):
             return fault
         logs.event("fault", logging.ERROR, fault=describe(fault))
         kind = type(fault) if isinstance(fault, Error) else Error
-        return kind(
-            "the team server could not do that; try again, and if it lasts, tell its admin to see the log"
-        )
+        return kind("the team server could not do that; try again, and if it lasts, tell its admin to see the log")
 
 
 class _DiscreetModels(Models):

@@ -46,9 +46,7 @@ class KeyGuard:
         request.state.key = key  # for the log, even if the request is refused below
         if wait := self._rate.take(key.id):
             request.state.retry_after = wait
-            raise RateLimited(
-                f"this api key may send {self._rate.per_minute:,} requests a minute; wait {wait} s"
-            )
+            raise RateLimited(f"this api key may send {self._rate.per_minute:,} requests a minute; wait {wait} s")
         if header(request, "x-passdown-namespace") not in (None, key.namespace):
             raise Forbidden(
                 f"this api key is for the namespace {key.namespace}; mend PASSDOWN_NAMESPACE or `namespace` "
@@ -76,9 +74,7 @@ def host_name(given: str) -> str:
     is_bare_ipv6 = given.count(":") > 1 and "[" not in given and "/" not in given
     name = given.lower() if is_bare_ipv6 else _hostname(given if "//" in given else f"//{given}")
     if not name or not re.fullmatch(r"[a-z0-9_.:-]+", name):
-        raise BadConfig(
-            f"{given!r} is not a host name; give --allowed-host a whole name like memory.example.com"
-        )
+        raise BadConfig(f"{given!r} is not a host name; give --allowed-host a whole name like memory.example.com")
     return name
 
 
@@ -96,9 +92,7 @@ def _project(request: Request) -> Project | None:
         return None
     if not (marks := header(request, "x-passdown-project-marks")):
         if name.startswith("project:") and not _PROJECT_ID.fullmatch(name):
-            raise Invalid(
-                "X-Passdown-Project is not a project's id; take one from /v1/projects, or give a name"
-            )
+            raise Invalid("X-Passdown-Project is not a project's id; take one from /v1/projects, or give a name")
         return named_project(name)
     sent = marks.split(",")
     known = tuple(mark for mark in sent if mark.partition(":")[0] in _MARK_KINDS)  # A newer client has more.

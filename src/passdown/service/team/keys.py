@@ -106,9 +106,7 @@ def revoke(store: Store, id_or_secret: str) -> ApiKey:
 
 def _name(given: str, shape: re.Pattern[str], what: str) -> str:
     if not shape.fullmatch(name := given.strip()):
-        raise Invalid(
-            f"{what} must be 1 to 100 letters, digits or . _ @ + -, starting with a letter or digit"
-        )
+        raise Invalid(f"{what} must be 1 to 100 letters, digits or . _ @ + -, starting with a letter or digit")
     return name
 
 

@@ -46,9 +46,7 @@ class Metrics:
                 self._teams.popitem(last=False)
 
     def render(self, namespace: str) -> bytes:
-        return generate_latest(
-            self._server if namespace == OPERATOR else self._teams.get(namespace, _TeamRequests())
-        )
+        return generate_latest(self._server if namespace == OPERATOR else self._teams.get(namespace, _TeamRequests()))
 
 
 class _TeamRequests(collections.Counter[tuple[str, int]]):

@@ -61,13 +61,9 @@ def serve(profile: Profile, settings: Settings) -> None:
             signal.signal(ending, server.handle_exit)
         listener.listen(config.backlog)
         url = f"{'https' if settings.tls_cert else 'http'}://{f'[{address}]' if ':' in address else address}:{port}"
-        logs.event(
-            "listening", url=url, version=__version__, store="postgresql" if settings.database else "embedded"
-        )
+        logs.event("listening", url=url, version=__version__, store="postgresql" if settings.database else "embedded")
         if not settings.tls_cert and not ipaddress.ip_address(address).is_loopback:
-            advice = (
-                "keys and memories cross the network in the clear; use --tls-cert, or a proxy that has TLS"
-            )
+            advice = "keys and memories cross the network in the clear; use --tls-cert, or a proxy that has TLS"
             logs.event("unencrypted", logging.WARNING, advice=advice)
         server.run(sockets=[listener])
     logs.event("stopped")
@@ -85,9 +81,7 @@ def _bind(host: str, port: int) -> socket.socket:
         listener.bind(address)
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", "not a host name")
-        raise BadConfig(
-            f"cannot listen on {host}, port {port} ({cause}); choose another --host or --port"
-        ) from None
+        raise BadConfig(f"cannot listen on {host}, port {port} ({cause}); choose another --host or --port") from None
     return listener
 
 

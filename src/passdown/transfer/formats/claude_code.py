@@ -54,11 +54,7 @@ def read_memory(file: TextFile) -> Iterator[Finding]:
     yield from note.notices
     if blocks := list(note.blocks()):
         first, last = blocks[0].first, blocks[-1].last
-        body = (
-            "\n".join(map(str.rstrip, file.head.split("\n")[first - 1 : last]))
-            if blocks[1:]
-            else blocks[0].text
-        )
+        body = "\n".join(map(str.rstrip, file.head.split("\n")[first - 1 : last])) if blocks[1:] else blocks[0].text
         yield candidate(first, body, evidence=place(file, first, last), **fields)
     elif summary := note.get("description"):
         yield candidate(1, summary, evidence=place(file, 1), **fields)

@@ -13,12 +13,7 @@ from passdown.transfer.json_values import member
 from passdown.transfer.markdown import Block, Note
 
 HOST = "codex"
-_SPEAKERS = {
-    "UserMessage": "user",
-    "AgentMessage": "assistant",
-    "user_message": "user",
-    "agent_message": "assistant",
-}
+_SPEAKERS = {"UserMessage": "user", "AgentMessage": "assistant", "user_message": "user", "agent_message": "assistant"}
 _FACTS = re.compile(r"preferences|knowledge|failures", re.IGNORECASE)
 _TASK = re.compile(r"task\s(\d+)\b", re.IGNORECASE)
 _CITATION = re.compile(r"\s?\[(?:task )?\d+(?:, ?(?:task )?\d+)*\](?=[\s\[.]|$)", re.IGNORECASE)
@@ -63,13 +58,7 @@ def read_transcript(file: TextFile) -> Iterator[Finding]:
         elif speaker:
             said = "\n".join(transcripts.texts(member(item, "content") or member(item, "message")))
             yield from transcripts.turn(
-                file,
-                line,
-                said,
-                host=HOST,
-                speaker=speaker,
-                conversation=session.get("id"),
-                time=row.get("timestamp"),
+                file, line, said, host=HOST, speaker=speaker, conversation=session.get("id"), time=row.get("timestamp")
             )
 
     return each(json_values.objects(file), convert)

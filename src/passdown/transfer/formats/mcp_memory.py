@@ -32,11 +32,7 @@ def _sentences(record: Json) -> list[str]:
     if all(ends) and (relation := first("relationType", "relation_type")):
         return [f"{ends[0]} {relation.replace('_', ' ')} {ends[1]}"]
     name, observations = first("name", "entityName"), record.get("observations") or []
-    if (
-        not name
-        or not isinstance(observations, list)
-        or not all(isinstance(one, str) for one in observations)
-    ):
+    if not name or not isinstance(observations, list) or not all(isinstance(one, str) for one in observations):
         raise Invalid("it is neither a whole entity (name, observations) nor a whole relation; mend it")
     said = [one.strip() for one in observations if one.strip()] or filter(None, [first("entityType")])
     return [one if one.startswith(f"{name} ") else f"{name}: {one}" for one in said]

@@ -23,9 +23,7 @@ _ALIASES = {
 }
 TEXT_NAMES = ("text", *_ALIASES["text"])
 TIMES = ("observed_at", "recorded_at", "expires_at", "superseded_at")
-_TRUTH = dict.fromkeys(("true", "yes", "y", "1", "是"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", "否"), False
-)
+_TRUTH = dict.fromkeys(("true", "yes", "y", "1", "是"), True) | dict.fromkeys(("false", "no", "n", "0", "否"), False)
 _IDENTITY = ("kind", "source", "evidence", "speaker", "conversation", "observed_at", "text")
 _LOOK_AHEAD = 1_000  # records that may settle whether 01/02 is in January
 
@@ -99,10 +97,7 @@ def _row(file: TextFile, line: int, fields: Json, *, foreign: bool) -> Iterator[
     if foreign and fields.get("category", CATEGORIES[0]) not in CATEGORIES:
         del fields["category"]
         yield Notice(f"categories other than {', '.join(CATEGORIES)} are not kept")
-    if (
-        str(fields.get("speaker")).lower() in ("assistant", "model", "ai")
-        and fields.get("kind", "fact") == "fact"
-    ):
+    if str(fields.get("speaker")).lower() in ("assistant", "model", "ai") and fields.get("kind", "fact") == "fact":
         fields.setdefault("status", "candidate")
     # Row numbers and other tools' ids are not unique across stores.
     elsewhere = fields.pop("id") if "id" in fields and (foreign or str(fields["id"]).isdigit()) else None

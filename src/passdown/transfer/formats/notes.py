@@ -67,9 +67,7 @@ def _points_to_a_note(file: TextFile, block: Block) -> bool:
 
 def write(rows: Iterable[Json]) -> Iterator[str]:
     """Every record under its project and its kind, each fact with the versions that it replaced."""
-    sections: defaultdict[tuple[str, str], defaultdict[str, list[str]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    sections: defaultdict[tuple[str, str], defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     earlier: list[str] = []
     for project, row in native.with_project_names(rows):
         if row["superseded_by"]:  # An export lists a fact's versions together, oldest first.
@@ -87,9 +85,7 @@ def write(rows: Iterable[Json]) -> Iterator[str]:
 
 
 def _entry(row: Json, bullet: str) -> str:
-    flags = [name for name in ("standing", "sensitive") if row[name]] + ["expired"] * (
-        row["status"] == "expired"
-    )
+    flags = [name for name in ("standing", "sensitive") if row[name]] + ["expired"] * (row["status"] == "expired")
     day = (row["observed_at"] or "")[:10] or f"stored {row['recorded_at'][:10]}"
     about = [day, row["speaker"], row["source"], row["category"], *flags, row["reason"], row["id"]]
     indent = "\\\n" + " " * (bullet.index("-") + 2)

@@ -60,9 +60,7 @@ def _header(file: TextFile) -> tuple[int, str, list[str]] | None:
             names = list(map(native.field_name, cells))
             if any(name in native.TEXT_NAMES for name in names):
                 found.append((number, separator, names))
-    return max(
-        found, key=lambda header: (sum(map(native.is_known, set(header[2]))), -header[0]), default=None
-    )
+    return max(found, key=lambda header: (sum(map(native.is_known, set(header[2]))), -header[0]), default=None)
 
 
 def _records(file: TextFile, header_line: int, separator: str, names: list[str]) -> Iterator[Value]:
@@ -86,10 +84,7 @@ def _records(file: TextFile, header_line: int, separator: str, names: list[str])
             projects.add(scope)
             yield line, {"project": {"id": scope, "name": record["project"]}}
         # Under an alias, so that a table's own ids and categories are not taken for passdown's.
-        yield (
-            line,
-            {"memory": record.pop(text_column, "")} | {k: v for k, v in record.items() if k != "memory"},
-        )
+        yield (line, {"memory": record.pop(text_column, "")} | {k: v for k, v in record.items() if k != "memory"})
 
 
 def _rows(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[Value]:

@@ -12,11 +12,7 @@ from passdown.transfer.json_values import member
 def texts(content: object) -> list[str]:
     """The words of a message, whether it is a string or a list of parts. Reasoning is not among them."""
     parts = content if isinstance(content, list) else [content]
-    found = (
-        part if isinstance(part, str) else member(part, "text")
-        for part in parts
-        if not member(part, "thought")
-    )
+    found = (part if isinstance(part, str) else member(part, "text") for part in parts if not member(part, "thought"))
     return [text for text in found if isinstance(text, str)]
 
 

@@ -54,9 +54,7 @@ def _follow(session: Session, delivery: Delivery) -> _Conversation:
             if row := rows.get(memory_id):
                 was, head = row.memory, chains.head(reader, row).memory
                 now = head if session.sees(head) else None
-            has_heard = memory_id in delivery.retracted or bool(
-                now and now != was and now.id in delivery.given
-            )
+            has_heard = memory_id in delivery.retracted or bool(now and now != was and now.id in delivery.given)
             told.append(_Told(way, times.stamp(at), was, now, _fate(was, now), has_heard))
     return _Conversation(delivery, times.stamp(delivery.at), sorted(told, key=lambda each: not each.fate))
 
