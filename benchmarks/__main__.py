@@ -32,7 +32,10 @@ def _rivals(folder: Path, cache: Path) -> Iterator[Figure]:
         "MADial Chinese recall@10": data.corpora(folder / "madial"),
     }
     for name, corpora in sets.items():
-        values = {kind.name: rivals.recall(kind, cache, corpora) for kind in (rivals.Mem0, rivals.MemPalace)}
+        values = {
+            kind.name: max(rivals.recall(kind, cache, corpora, dated=dated) for dated in (True, False))
+            for kind in (rivals.Mem0, rivals.MemPalace)
+        }
         yield Figure(name, "%", values)
 
 

@@ -104,9 +104,7 @@ class MemPalace(Rival):
         )
 
     def add(self, server: Server, text: str) -> None:
-        if not (reply := server.call("mempalace_add_drawer", wing="user", room="all", content=text))[
-            "success"
-        ]:
+        if not (reply := server.call("mempalace_add_drawer", wing="user", room="all", content=text))["success"]:
             raise RuntimeError(reply)
 
     def search(self, server: Server, query: str, *, best: bool = False) -> list[str]:
@@ -142,17 +140,15 @@ def _entity(name: str, text: str) -> dict[str, object]:
 
 def store(kind: type[Rival], cache: Path, name: str, texts: Sequence[str]) -> Path:
     """The folder of a rival's store that holds these texts."""
-    return cached(
-        cache / "stores" / f"{kind.__name__}-{name}", lambda folder: kind(cache, folder).fill(texts)
-    )
+    return cached(cache / "stores" / f"{kind.__name__}-{name}", lambda folder: kind(cache, folder).fill(texts))
 
 
-def recall(kind: type[Rival], cache: Path, corpora: Sequence[Corpus]) -> float:
+def recall(kind: type[Rival], cache: Path, corpora: Sequence[Corpus], *, dated: bool) -> float:
     """Recall@10 in percent at the best setting. Neither ranks by a field, so speaker and date go in the text."""
     shares = []
     for name, records, questions in corpora:
-        texts = [_written_out(record) for record in records]
-        rival = kind(cache, store(kind, cache, f"{name}-dated", texts))
+        texts = [_written_out(record, dated) for record in records]
+        rival = kind(cache, store(kind, cache, f"{name}-dated" if dated else name, texts))
         with rival.serve() as server:
             for query, evidence in questions:
                 found = {records[int(place)]["evidence"] for place in rival.search(server, query, best=True)}
@@ -160,9 +156,9 @@ def recall(kind: type[Rival], cache: Path, corpora: Sequence[Corpus]) -> float:
     return 100 * mean(shares)
 
 
-def _written_out(record: dict[str, Any]) -> str:
+def _written_out(record: dict[str, Any], dated: bool) -> str:
     text = f"{record['speaker']}: {record['text']}" if record.get("speaker") else record["text"]
-    if not record.get("observed_at"):
+    if not (dated and record.get("observed_at")):
         return text
     day = datetime.fromisoformat(record["observed_at"])
     is_chinese = any("一" <= character <= "鿿" for character in text)

@@ -9,9 +9,7 @@ from mem0 import Memory
 
 def call(memory: Memory, name: str, arguments: dict[str, Any]) -> object:
     if name == "add":
-        return memory.add(
-            arguments["text"], user_id="user", infer=False, metadata={"place": arguments["place"]}
-        )
+        return memory.add(arguments["text"], user_id="user", infer=False, metadata={"place": arguments["place"]})
     found = memory.search(filters={"user_id": "user"}, **arguments)["results"]
     return [each["metadata"]["place"] for each in found]
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +37,14 @@ class Encoder:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(card.max_tokens)
+        self._latest = b"", np.zeros(0, np.float32)
         self._width = len(self._run("ready", "ready" if card.head == "score" else None))
 
     def encode(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
         prefix = self._card.query_prefix if query else self._card.passage_prefix
         texts = [prefix + text for text in texts]
         if len(texts) <= 1:
-            rows = [self._run(text) for text in texts]
+            rows = [self._run_once(text) for text in texts]
         else:
             with ThreadPoolExecutor(_WORKERS, "passdown-encoder") as pool:
                 rows = list(pool.map(self._run, texts))
@@ -54,6 +56,13 @@ class Encoder:
         """How well a text answers the query, if this is a reranker."""
         return float(self._run(query, text)[-1])
 
+    def _run_once(self, text: str) -> NDArray[np.float32]:
+        """An add asks for its text's vector up to three times in a row: to read, classify and store it."""
+        latest, digest = self._latest, blake2b(text.encode(errors="replace")).digest()
+        if latest[0] != digest:
+            latest = self._latest = digest, self._run(text)
+        return latest[1]
+
     def _run(self, text: str, other: str | None = None) -> NDArray[np.float32]:
         tokens = self._tokenizer.encode(self._clean(text), other and self._clean(other))
         ids = np.array([tokens.ids], np.int64)
@@ -63,9 +72,9 @@ class Encoder:
             feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": segments}
         else:
             feed["words"] = self._words[ids].astype(np.float32)
-        output: NDArray[np.float32] = self._session.run(
-            [self._output], {name: feed[name] for name in self._inputs}
-        )[0][0]
+        output: NDArray[np.float32] = self._session.run([self._output], {name: feed[name] for name in self._inputs})[0][
+            0
+        ]
         if output.ndim == 2:
             output = output[0] if self._card.head == "cls" else output.mean(axis=0)
         return output

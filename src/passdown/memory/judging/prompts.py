@@ -14,7 +14,7 @@ from passdown.memory.judging.tokens import Token, is_chinese, tokens, widened
 from passdown.memory.judging.weights import Signals
 from passdown.search.vectors import Vector
 
-_FACT_LENGTH = 300  # Characters of a fact that are read here. The index has read them all.
+_FACT_BYTES = 300  # Of a fact's UTF-8: some fifty words in either language. The index has read it all.
 _END = 150  # Characters read at each end of a long prompt.
 _LINES = 40  # Lines at each end among which its prose is looked for.
 _SIGNS = re.compile(r"[\d(){}\[\]<>=/\\|:;_*#$@\"-]")
@@ -101,7 +101,8 @@ class Prompt:
 
     def _shared_words(self, neighbours: Sequence[Neighbour]) -> Iterator[dict[str, float]]:
         """A word or a topic counts for less the more of the facts have it."""
-        contents = [_content(each.memory.text[:_FACT_LENGTH]) for each in neighbours]
+        openings = (each.memory.text.encode()[:_FACT_BYTES].decode(errors="ignore") for each in neighbours)
+        contents = [_content(opening) for opening in openings]
         shared = [content & self._content for content in contents]
         topics = [
             {topic: share * self._topics[topic] for topic, share in each.items() if topic in self._topics}
@@ -151,9 +152,7 @@ def _content(text: str) -> set[Token]:
     content = {each for each in found if each.key}
     if not text.isascii():
         parts = pairwise(each if _is_part(each) else None for each in found)
-        content.update(
-            Token(one.key + other.key, one.roles, one.topics) for one, other in parts if one and other
-        )
+        content.update(Token(one.key + other.key, one.roles, one.topics) for one, other in parts if one and other)
     return content
 
 
