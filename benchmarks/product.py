@@ -23,6 +23,7 @@ class Passdown:
     def __init__(self, folder: Path) -> None:
         self.folder, self.home = folder, folder / "profile"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PASSDOWN_")}
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program is not compiled at each start.
         self.environment = inherited | {"PASSDOWN_HOME": str(self.home)}
 
     def run(self, *arguments: str | Path, sent: object = None) -> Any:

@@ -19,14 +19,16 @@ _CHARACTERS_PER_TOKEN = 16  # More than any real text needs, so the rest of a lo
 
 
 class Encoder:
-    """A loaded model. Each text runs on one thread, which is the most work for each core's time."""
+    """A loaded model. Each text runs on a thread of its own, and one more thread helps where it can."""
 
     def __init__(self, folder: Path, card: Card) -> None:
         self.identity = card.identity
         self._card = card
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = min(_WORKERS, 2)
+        # A helper that spins while it waits is a little quicker on an idle machine, and much slower on a busy one.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # It would keep a plan for every length of text.
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])

@@ -130,7 +130,9 @@ class Prompt:
         closeness = self._gauge.closeness(vectors, self._vector)
         bland_facts = self._gauge.blandness(vectors)
         # Among many facts that are alike, some come close by chance.
-        mutual = np.hstack([self._gauge.closeness(vectors, vectors.T), np.tile(bland_facts, (_ALIKE, 1)).T])
+        # They are compared one by one, since a product of two matrices would wait for BLAS's threads.
+        rows = [self._gauge.closeness(vectors, vector) for vector in vectors]
+        mutual = np.hstack([rows, np.tile(bland_facts, (_ALIKE, 1)).T])
         alike = np.sort(mutual)[:, -_ALIKE - 1 : -1].mean(axis=1)
         for at, *own in zip(held, closeness.tolist(), bland_facts.tolist(), alike.tolist(), strict=True):
             meanings[at] = dict(zip(("closeness", "bland_fact", "alike"), own, strict=True))
