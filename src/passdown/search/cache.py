@@ -70,9 +70,7 @@ class Source:
         marks: list[object] = [LAYOUT, self.role, self.name, self.folder]
         if self.folder:
             files = sorted(path for pattern in ("*", "*/*") for path in self.folder.glob(pattern))
-            marks += [
-                (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()
-            ]
+            marks += [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()]
         digest = hashlib.sha256(repr(marks).encode()).hexdigest()[:12]
         root = Path(os.environ.get("XDG_CACHE_HOME", ""))
         root = root if root.is_absolute() else Path.home() / ".cache"

@@ -26,9 +26,7 @@ _WEIGHT_RANGE = 63
 
 
 def word_vectors(weights: Weights) -> NDArray[np.float16]:
-    name = next(
-        name for name in weights if name.endswith(("word_embeddings.weight", "tok_embeddings.weight"))
-    )
+    name = next(name for name in weights if name.endswith(("word_embeddings.weight", "tok_embeddings.weight")))
     return weights[name].astype(np.float16)
 
 
@@ -41,9 +39,7 @@ def build(config: Json, weights: Weights, head: Head, max_tokens: int) -> bytes:
         states = graph.op("ReduceMean", states, axes=[1])
     elif head == "score":
         bert = "pooler.dense.weight" in graph.weights
-        pooler, classifier = (
-            ("pooler.dense", "classifier") if bert else ("classifier.dense", "classifier.out_proj")
-        )
+        pooler, classifier = ("pooler.dense", "classifier") if bert else ("classifier.dense", "classifier.out_proj")
         states = graph.exact_linear(graph.op("Tanh", graph.exact_linear(states, pooler)), classifier)
     return graph.finish(states)
 
@@ -90,9 +86,7 @@ class _Graph:
 
     def norm(self, states: str, layer: str) -> str:
         epsilon = self.config.get("norm_eps") or self.config["layer_norm_eps"]
-        return self.op(
-            "LayerNormalization", states, self.weight(f"{layer}.weight"), self.bias(layer), epsilon=epsilon
-        )
+        return self.op("LayerNormalization", states, self.weight(f"{layer}.weight"), self.bias(layer), epsilon=epsilon)
 
     def linears(self, states: str, *layers: str, parts: int = 1) -> list[str]:
         """Apply layers to the same input in 8 bits, each cut into `parts` outputs.
@@ -110,13 +104,9 @@ class _Graph:
                 step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / np.float32(_WEIGHT_RANGE)
                 rounded = np.rint(matrix.T / step).astype(np.int8)
                 scales = np.float32(1 / 127), step
-                product = self.op(
-                    "MatMulIntegerToFloat", codes, rounded, *scales, np.uint8(128), domain=_RUNTIME
-                )
+                product = self.op("MatMulIntegerToFloat", codes, rounded, *scales, np.uint8(128), domain=_RUNTIME)
                 output = self.op("Mul", product, peak)
-                outputs.append(
-                    output if bias is None else self.op("Add", output, np.split(bias, parts)[part])
-                )
+                outputs.append(output if bias is None else self.op("Add", output, np.split(bias, parts)[part]))
         return outputs
 
     def linear(self, states: str, layer: str) -> str:
@@ -149,9 +139,7 @@ def _bert(graph: _Graph, head: Head, max_tokens: int) -> str:
     first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
     places = graph.weight("embeddings.position_embeddings.weight")[None, first : first + max_tokens]
     segments = graph.weight("embeddings.token_type_embeddings.weight")
-    states = graph.op(
-        "Add", "words", graph.op("Slice", places, [0], graph.op("Shape", "words", start=1, end=2), [1])
-    )
+    states = graph.op("Add", "words", graph.op("Slice", places, [0], graph.op("Shape", "words", start=1, end=2), [1]))
     if head == "score" and len(segments) > 1:
         states = graph.op("Add", states, graph.op("Gather", segments, graph.input("segments")))
     else:
@@ -192,9 +180,7 @@ def _modern_bert(graph: _Graph, head: Head, max_tokens: int) -> str:
         if number == depth - 1 and head != "mean":  # Only the first token's state is read after this.
             states, query = graph.first_token(states), graph.first_token(query)
             bias = bias and graph.op("Slice", bias, [0], [1], [2])
-        states = graph.op(
-            "Add", states, graph.linear(graph.attend(query, key, value, bias), f"{layer}.attn.Wo")
-        )
+        states = graph.op("Add", states, graph.linear(graph.attend(query, key, value, bias), f"{layer}.attn.Wo"))
         inner, gate = graph.linears(graph.norm(states, f"{layer}.mlp_norm"), f"{layer}.mlp.Wi", parts=2)
         gated = graph.op("Mul", graph.activate(inner), gate)
         states = graph.op("Add", states, graph.linear(gated, f"{layer}.mlp.Wo"))

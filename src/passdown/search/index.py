@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from passdown.search import terms
+from passdown.search import heap, terms
 from passdown.search.columns import Column, Mask, Rows
 from passdown.search.facets import FacetTable, Filter, Grouping
 from passdown.search.keywords import KeywordTable
@@ -23,6 +23,10 @@ class Index:
     """Not safe between threads: the caller holds a lock."""
 
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Empty it in place, so that a caller who still has it in hand keeps no arrays alive."""
         self._numbers = Column(np.int64)
         self._tables = Tables(FacetTable(), KeywordTable(), VectorTable(), TurnTable())
 
@@ -46,6 +50,8 @@ class Index:
             analyses = [terms.load(batch[at].terms) for at in wordless.tolist()]
             keywords.put(rows[wordless], analyses)
             turns.put(rows[wordless], analyses)
+            if len(batch) == _BATCH:  # A large load, which may follow the dropping of another index.
+                heap.give_back()
 
     def remove(self, numbers: Collection[int]) -> None:
         """Drop records, and wipe their terms and vectors. Unknown numbers are ignored."""

@@ -17,9 +17,7 @@ Terms = NDArray[np.uint32]
 
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.75  # BM25's k1 and b
 _SEGMENT_CEILING = 2_000_000  # postings
-_BUDGET = (
-    150_000  # Postings that one search reads in full. Commoner terms are looked up for the best rows only.
-)
+_BUDGET = 150_000  # Postings that one search reads in full. Commoner terms are looked up for the best rows only.
 
 
 class Postings(NamedTuple):
@@ -98,9 +96,7 @@ class KeywordTable:
         if not len(postings.rows):
             return
         merged, size = [_Segment.sorting(postings)], len(postings.rows)
-        while self._segments and len(self._segments[-1].rows) <= min(
-            2 * size + 1000, _SEGMENT_CEILING - size
-        ):
+        while self._segments and len(self._segments[-1].rows) <= min(2 * size + 1000, _SEGMENT_CEILING - size):
             merged.insert(0, self._segments.pop())
             size += len(merged[0].rows)
         if len(merged) > 1:
@@ -186,7 +182,5 @@ class KeywordMatch:
                 holders = segment.rows[starts[term] :][: sizes[term]]
                 places = np.minimum(holders.searchsorted(wanted), len(holders) - 1)
                 places = starts[term] + places[holders[places] == wanted]
-                parts.append(
-                    Postings(np.full(len(places), term), segment.rows[places], segment.counts[places])
-                )
+                parts.append(Postings(np.full(len(places), term), segment.rows[places], segment.counts[places]))
         return Postings.join(parts)

@@ -60,12 +60,8 @@ class Likeness:
         if self.vector is not None:
             centre, offset = self._centre, self.vector - self._centre
             cosine, typical = self._vectors.dots(rows, self.vector, centre)
-            lengths = np.sqrt(
-                np.maximum(1 - 2 * typical + centre @ centre, _TINY) * max(offset @ offset, _TINY)
-            )
-            centred = (
-                np.clip((cosine - typical - offset @ centre) / lengths, -1, 1) * self._vectors.present[rows]
-            )
+            lengths = np.sqrt(np.maximum(1 - 2 * typical + centre @ centre, _TINY) * max(offset @ offset, _TINY))
+            centred = np.clip((cosine - typical - offset @ centre) / lengths, -1, 1) * self._vectors.present[rows]
         return Measures(rows, postings, bm25, coverage, cosine, centred)
 
     def scores(self, measures: Measures) -> Scores:

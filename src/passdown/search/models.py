@@ -1,13 +1,11 @@
 """The models of one process: loaded in the background on first use, and tried again after a failure."""
 
-import ctypes
-import sys
 import threading
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from passdown.search import reranking
+from passdown.search import heap, reranking
 from passdown.search.cache import Role, Source, read_card
 from passdown.search.errors import NoModel
 
@@ -124,7 +122,7 @@ class _Slot:
             self._retry_at = time.time() + self._pause
             self._pause = min(2 * self._pause, _LAST_RETRY)
             self.state = "failed"
-        _give_back_memory()
+        heap.give_back()
 
     def _open(self, source: Source) -> "Encoder":
         from passdown.search.encoder import Encoder
@@ -143,9 +141,3 @@ class _Slot:
         card = prepare(source)
         self.state = "loading"
         return Encoder(folder, card)
-
-
-def _give_back_memory() -> None:
-    """glibc keeps what loading freed, some hundreds of megabytes, until it is asked for it."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

@@ -37,9 +37,7 @@ def prepare(source: Source, *, progress: bool = False) -> Card:
             except _Unreadable:
                 return _convert(source, hub.fetch(source, progress=progress, afresh=True), target)
     except _Unreadable as error:
-        raise NoModel(
-            f"the files of {source.name} cannot be read ({error}); choose another {source.role}"
-        ) from None
+        raise NoModel(f"the files of {source.name} cannot be read ({error}); choose another {source.role}") from None
     except OSError as error:
         raise NoModel(
             f"{source.name} could not be saved in {target.parent} ({error.strerror}); "
@@ -102,9 +100,7 @@ def _build(config: Json, path: Path, head: graph.Head, max_tokens: int, target: 
     try:
         model = graph.build(config, weights, head, max_tokens)
     except KeyError as error:
-        raise NoModel(
-            f"the model cannot be built, because of {error}; choose one that ships as model.onnx"
-        ) from None
+        raise NoModel(f"the model cannot be built, because of {error}; choose one that ships as model.onnx") from None
     write_atomically(target / "model.onnx", model)
     with (target / "words.npy").open("wb") as file:
         np.save(file, graph.word_vectors(weights))

@@ -30,18 +30,14 @@ class _Span(NamedTuple):
 
 
 class Timing:
-    def __init__(
-        self, facets: FacetTable, keywords: KeywordTable, text: str, now: float, zone: tzinfo | None
-    ) -> None:
+    def __init__(self, facets: FacetTable, keywords: KeywordTable, text: str, now: float, zone: tzinfo | None) -> None:
         self._facets = facets
         today = datetime.fromtimestamp(now, zone).date()
         age = min(max(int((now - facets.earliest) / (365 * DAY)), 0) + 1, _YEARS)
         periods = [
             coming
             for period in dates.read(terms.normalise(text), today)
-            for coming in (
-                map(period.in_year, range(today.year - age, today.year + 2)) if period.yearly else [period]
-            )
+            for coming in (map(period.in_year, range(today.year - age, today.year + 2)) if period.yearly else [period])
             if coming.first.year > 1970  # Not every system has a local time for earlier days.
         ]
         self._spans = [

@@ -21,9 +21,7 @@ def slim(tokenizer: Json) -> bytes:
         pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
         ranks = {(left, right): rank for rank, (left, right) in enumerate(pairs)}
         used = {_last_join(token, ranks) for token in model["vocab"]}
-        tokenizer = tokenizer | {
-            "model": model | {"merges": [" ".join(pair) for pair in ranks if pair in used]}
-        }
+        tokenizer = tokenizer | {"model": model | {"merges": [" ".join(pair) for pair in ranks if pair in used]}}
     return json.dumps(tokenizer, ensure_ascii=False, separators=(",", ":")).encode()
 
 

@@ -25,9 +25,7 @@ def pack(vector: Vector) -> bytes:
 
 
 def is_sound(data: bytes) -> bool:
-    return len(data) > _CHECKSUM and zlib.crc32(data[_CHECKSUM:]) == int.from_bytes(
-        data[:_CHECKSUM], "little"
-    )
+    return len(data) > _CHECKSUM and zlib.crc32(data[_CHECKSUM:]) == int.from_bytes(data[:_CHECKSUM], "little")
 
 
 def unpack(data: bytes) -> Vector:

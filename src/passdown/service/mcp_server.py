@@ -35,15 +35,11 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
             raise MCPError(types.INVALID_PARAMS, f"E_NOT_FOUND: no such tool; there are {', '.join(by_name)}")
         request: Request = context.request  # type: ignore[assignment]
         try:
-            result = await run_in_threadpool(
-                _run, by_name[params.name], context, request, params.arguments or {}
-            )
+            result = await run_in_threadpool(_run, by_name[params.name], context, request, params.arguments or {})
             failed = False
         except Exception as fault:  # The call's boundary: the model reads why, and carries on.
             result, failed = request.state.core.explain(fault).to_json(), True
-        return types.CallToolResult(
-            content=[types.TextContent(text=encode(result).decode())], is_error=failed
-        )
+        return types.CallToolResult(content=[types.TextContent(text=encode(result).decode())], is_error=failed)
 
     async def no_resources(context: Context, params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])
