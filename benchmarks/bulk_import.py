@@ -60,9 +60,7 @@ def _resuming(ours: Passdown, texts: Sequence[str]) -> Iterator[Figure]:
         began, used = perf_counter(), processor_seconds(service)
         added = ours.run("import", ours.write_import(texts), "--apply", "--json")["added"]
         seconds = perf_counter() - began
-        yield Figure(
-            "Bulk import, cores in use", "cores", {"passdown": (processor_seconds(service) - used) / seconds}
-        )
+        yield Figure("Bulk import, cores in use", "cores", {"passdown": (processor_seconds(service) - used) / seconds})
         yield Figure("Bulk import, records a second", "records", {"passdown": added / seconds})
         counts = {
             "in the file": len(texts),

@@ -6,7 +6,7 @@ from html import escape
 # A figure's name, its heading, and its unit.
 _PANELS = (
     ("LoCoMo recall@10", "Retrieval recall@10, English (LoCoMo)", "%"),
-    ("LifeBench lumingqiang recall@10", "Retrieval recall@10, Chinese (LifeBench)", "%"),
+    ("MADial Chinese recall@10", "Retrieval recall@10, Chinese (MADial)", "%"),
     ("Search over MCP", "Search at 5,000 memories, median", " ms"),
     ("Add over MCP", "Add at 5,000 memories, median", " ms"),
 )

@@ -22,9 +22,7 @@ _AGENTS = 8
 
 
 def prepare(cache: Path, workload: Workload) -> tuple[Path, dict[type[Rival], Path]]:
-    theirs = {
-        kind: rivals.store(kind, cache, str(SIZE), workload.memories) for kind in (Mem0, MemPalace, Official)
-    }
+    theirs = {kind: rivals.store(kind, cache, str(SIZE), workload.memories) for kind in (Mem0, MemPalace, Official)}
     return large_stores.store(cache, workload), theirs
 
 
@@ -101,6 +99,4 @@ def _cold_start(ours: Passdown, mem0: Rival) -> Figure:
             finally:
                 ours.run("stop", "--json")
         times["mem0's start"].append(_time_to_tools(mem0))
-    return Figure(
-        "First context, service stopped", "ms", {name: median(each) for name, each in times.items()}
-    )
+    return Figure("First context, service stopped", "ms", {name: median(each) for name, each in times.items()})

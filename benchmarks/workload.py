@@ -37,9 +37,7 @@ class Workload(NamedTuple):
 
 
 def _texts(corpora: list[data.Corpus]) -> list[str]:
-    return list(
-        dict.fromkeys(" ".join(each["text"].split()) for corpus in corpora for each in corpus.records)
-    )
+    return list(dict.fromkeys(" ".join(each["text"].split()) for corpus in corpora for each in corpus.records))
 
 
 def _queries(corpora: list[data.Corpus]) -> list[str]:
