@@ -62,9 +62,5 @@ def _resuming(ours: Passdown, texts: Sequence[str]) -> Iterator[Figure]:
         seconds = perf_counter() - began
         yield Figure("Bulk import, cores in use", "cores", {"passdown": (processor_seconds(service) - used) / seconds})
         yield Figure("Bulk import, records a second", "records", {"passdown": added / seconds})
-        counts = {
-            "in the file": len(texts),
-            "when interrupted": interrupted,
-            "after a second run": stored() - before,
-        }
+        counts = {"in the file": len(texts), "when interrupted": interrupted, "after a second run": stored() - before}
     yield Figure("Bulk import, records stored", "records", counts)

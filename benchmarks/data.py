@@ -25,10 +25,7 @@ class Corpus(NamedTuple):
 
 def corpus(folder: Path, name: str, questions: str = "questions") -> Corpus:
     """`NAME.memories.jsonl` and `NAME.questions.jsonl`."""
-    asked = [
-        Question(row["query"], frozenset(row["evidence"]))
-        for row in _rows(folder / f"{name}.{questions}.jsonl")
-    ]
+    asked = [Question(row["query"], frozenset(row["evidence"])) for row in _rows(folder / f"{name}.{questions}.jsonl")]
     return Corpus(name, _rows(folder / f"{name}.memories.jsonl"), asked)
 
 

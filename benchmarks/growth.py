@@ -45,9 +45,7 @@ def rows(count: int, first: int = 0) -> list[dict[str, str]]:
 
 
 def request(size: int) -> list[dict[str, str]]:
-    return [
-        {"role": "user", "content": f"Remember that crate c{n} holds {prose(30, n)}"} for n in range(size)
-    ]
+    return [{"role": "user", "content": f"Remember that crate c{n} holds {prose(30, n)}"} for n in range(size)]
 
 
 def file_of(suffix: str, line: str) -> Callable[[int], Path]:
@@ -83,20 +81,8 @@ CASES = [
     Case("fact of one unbroken word", 10_000, lambda size: "长" * size, writing.add),
     Case("query, characters", 1_000, prose, recall.search, limits.QUERY),
     Case("prompt, characters", 10_000, prose, conversation.prompt),
-    Case(
-        "messages in one memory_add",
-        10,
-        request,
-        lambda s, sent: statements.add_messages(s, sent, {}),
-        limits.BATCH,
-    ),
-    Case(
-        "rows in one import request",
-        100,
-        rows,
-        lambda s, sent: merging.ingest(s, sent, apply=True),
-        limits.BATCH,
-    ),
+    Case("messages in one memory_add", 10, request, lambda s, sent: statements.add_messages(s, sent, {}), limits.BATCH),
+    Case("rows in one import request", 100, rows, lambda s, sent: merging.ingest(s, sent, apply=True), limits.BATCH),
     Case("JSON Lines file, records", 500, file_of(".jsonl", '{{"text": {}}}\n'), import_file),
     Case("Markdown file, items", 500, file_of(".md", "- {}\n"), import_file),
 ]
@@ -136,9 +122,7 @@ def refusal_share(case: Case, limit: int) -> float:
 def main() -> int:
     os.environ["PASSDOWN_EMBEDDER"] = "none"
     worst = 0.0
-    print(
-        f"{'Input':<30}{'Usual':>8}{'ms':>9}{'ms at 10x':>11}{'Ratio':>7}{'kB':>9}{'kB at 10x':>11}{'Ratio':>7}"
-    )
+    print(f"{'Input':<30}{'Usual':>8}{'ms':>9}{'ms at 10x':>11}{'Ratio':>7}{'kB':>9}{'kB at 10x':>11}{'Ratio':>7}")
     for case in CASES:
         sizes = (case.usual, 10 * case.usual)
         line = f"{case.name:<30}{case.usual:>8,}"

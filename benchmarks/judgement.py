@@ -157,11 +157,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds judgement/")
     for name, figures in measure(parser.parse_args().data):
-        print(
-            f"{name:36}",
-            *(f"{field} {value:5.1f} " for field, value in figures._asdict().items()),
-            flush=True,
-        )
+        print(f"{name:36}", *(f"{field} {value:5.1f} " for field, value in figures._asdict().items()), flush=True)
 
 
 if __name__ == "__main__":

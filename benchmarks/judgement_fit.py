@@ -55,9 +55,7 @@ class Shelf:
     def __init__(self, facts: Sequence[str], embedder: Embedder | None) -> None:
         self.gauge = embedder and gauge.of(embedder)
         self._embedder = embedder
-        self._memories = [
-            Memory(id=text, text=text, recorded_at="2020-01-01T00:00:00+00:00") for text in facts
-        ]
+        self._memories = [Memory(id=text, text=text, recorded_at="2020-01-01T00:00:00+00:00") for text in facts]
         packed = map(vectors.pack, embedder.encode(facts)) if embedder else [None] * len(facts)
         self._index = Index()
         self._index.put(
@@ -71,10 +69,7 @@ class Shelf:
     def near(self, keywords: str, vector: Vector | None, limit: int) -> list[Neighbour]:
         matches = self._index.search(Query(keywords, vector, 2e9), Filter(now=2e9), limit)
         held = self._index.vectors([match.number for match in matches])
-        return [
-            Neighbour(self._memories[match.number], match, row)
-            for match, row in zip(matches, held, strict=True)
-        ]
+        return [Neighbour(self._memories[match.number], match, row) for match, row in zip(matches, held, strict=True)]
 
 
 def regress(examples: Sequence[Example], penalty: float = 0.3) -> Weights:
@@ -123,20 +118,13 @@ def fit_conflicts(sets: Sequence[Sequence[Pair]], embedder: Embedder | None) -> 
     }
 
 
-def askings(
-    store: Store, embedder: Embedder | None
-) -> Iterator[tuple[Prompt, list[Signals], list[bool], bool]]:
+def askings(store: Store, embedder: Embedder | None) -> Iterator[tuple[Prompt, list[Signals], list[bool], bool]]:
     """Each prompt that finds anything: its fits, which of them it needs, and whether it needs any fact."""
     shelf = Shelf(store.facts, embedder)
     for text, needs in store.prompts.items():
         prompt = Prompt(gist(text), shelf.embed(gist(text), query=True), shelf.gauge)
         if neighbours := shelf.near(*prompt.probe(), relevance.CANDIDATES):
-            yield (
-                prompt,
-                prompt.fits(neighbours),
-                [each.memory.text in needs for each in neighbours],
-                bool(needs),
-            )
+            yield (prompt, prompt.fits(neighbours), [each.memory.text in needs for each in neighbours], bool(needs))
 
 
 def fit_relevance(stores: Sequence[Store], embedder: Embedder | None) -> dict[str, Weights]:
@@ -163,11 +151,7 @@ def fit_relevance(stores: Sequence[Store], embedder: Embedder | None) -> dict[st
         return prompt.need(fits, [weigh(fit, signals) for signals in fits])
 
     need = regress(
-        [
-            (need_of(p, fits), needy, 1)
-            for p, fits, answers, needy in whole + large
-            if any(answers) or not needy
-        ]
+        [(need_of(p, fits), needy, 1) for p, fits, answers, needy in whole + large if any(answers) or not needy]
         + [(need_of(p, fits), any(answers), 1 if any(answers) else 0.04) for p, fits, answers, _ in small],
         1,
     )
@@ -188,9 +172,7 @@ def main() -> None:
         for mode, embedder in (("meaning", default), ("words", None))
     }
     rounded = json.loads(json.dumps(table), parse_float=lambda number: round(float(number), 2))
-    Path(str(files("passdown.memory.judging")), "weights.json").write_text(
-        json.dumps(rounded, indent=2) + "\n"
-    )
+    Path(str(files("passdown.memory.judging")), "weights.json").write_text(json.dumps(rounded, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -77,9 +77,7 @@ def _import(corpus: Corpus, folder: Path) -> None:
     draft.write_text(content)
     program = [sys.executable, "-m", "passdown", "--home", str(folder / "profile")]
     try:
-        subprocess.run(
-            [*program, "import", draft, "--apply"], cwd=folder, stdout=subprocess.DEVNULL, check=True
-        )
+        subprocess.run([*program, "import", draft, "--apply"], cwd=folder, stdout=subprocess.DEVNULL, check=True)
     finally:
         subprocess.run([*program, "stop"], stdout=subprocess.DEVNULL, check=False)
     draft.replace(imported)
@@ -87,14 +85,10 @@ def _import(corpus: Corpus, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", type=Path, help="the folder with locomo/, lifebench/, madial/ and prefeval/"
-    )
+    parser.add_argument("--data", type=Path, help="the folder with locomo/, lifebench/, madial/ and prefeval/")
     parser.add_argument("--locomo", type=Path, help="LoCoMo as its publisher gives it (locomo10.json)")
     parser.add_argument("--only", default="", help="run the measures whose name holds this")
-    parser.add_argument(
-        "--profiles", type=Path, help="keep the profiles here, so that the next run embeds nothing"
-    )
+    parser.add_argument("--profiles", type=Path, help="keep the profiles here, so that the next run embeds nothing")
     arguments = parser.parse_args()
     chosen = [each for each in measures(arguments.data, arguments.locomo) if arguments.only in each.name]
     if not chosen:

@@ -37,18 +37,7 @@ ROUNDS = 300  # of the comparison
 LIMIT = 1.5
 
 PEOPLE = ["Ana", "Bo", "Chen", "Dara", "Emeka", "Farah", "Goran", "Hana", "Ivo", "Jun"]
-SYSTEMS = [
-    "billing",
-    "search",
-    "checkout",
-    "mobile",
-    "reporting",
-    "login",
-    "storage",
-    "email",
-    "maps",
-    "payroll",
-]
+SYSTEMS = ["billing", "search", "checkout", "mobile", "reporting", "login", "storage", "email", "maps", "payroll"]
 CLAIMS = [
     "{who} reviews every change to the {system} service before release {n}.",
     "The {system} database is backed up at {n} past midnight, and {who} checks the log.",
@@ -145,8 +134,7 @@ def load(title: str, targets: list[Client], operator: Client, cluster: Postgres,
     server_cpu = last["process_cpu_seconds_total"] - seen[0]["process_cpu_seconds_total"]
     each = [seconds / len(taken) * 1e3 for seconds in (server_cpu, cpu_seconds(cluster) - database_cpu)]
     resident, indexes = (
-        max(reading[name] for reading in seen)
-        for name in ("process_resident_memory_bytes", "passdown_index_bytes")
+        max(reading[name] for reading in seen) for name in ("process_resident_memory_bytes", "passdown_index_bytes")
     )
     print(
         f"{title}: {rate:.0f} requests/s, p50 {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms; CPU a request: server "
@@ -166,15 +154,11 @@ def compare(embedded: Client, postgres: Client, cluster: Postgres) -> float:
         return [own[0], own[1] + cpu_seconds(cluster)]
 
     before = spent()
-    rounds = [
-        [timed(client, random.Random(turn)) for client in (embedded, postgres)] for turn in range(ROUNDS)
-    ]
+    rounds = [[timed(client, random.Random(turn)) for client in (embedded, postgres)] for turn in range(ROUNDS)]
     cpu = [(end - start) / ROUNDS * 1e3 for start, end in zip(before, spent(), strict=True)]
     median = list(map(statistics.median, zip(*rounds, strict=True)))
     for name, (base, other) in (("median time", median), ("CPU time", cpu)):
-        print(
-            f"Warm search, {name}: embedded {base:.1f} ms, PostgreSQL {other:.1f} ms, ratio {other / base:.2f}"
-        )
+        print(f"Warm search, {name}: embedded {base:.1f} ms, PostgreSQL {other:.1f} ms, ratio {other / base:.2f}")
     return median[1] / median[0]
 
 
@@ -191,9 +175,7 @@ def main(namespaces: int, embedder: str) -> int:
             first = first.via(server)
             first.ok("POST", "/v1/search", {"query": "billing"}, X_Passdown_Wait="model")
             clients, operator = [first, *map(server.client, names)], server.client("operator")
-            print(
-                f"{namespaces:,} namespaces of {MEMORIES:,} memories: {server.store.size() / 1e6:,.0f} MB on disk"
-            )
+            print(f"{namespaces:,} namespaces of {MEMORIES:,} memories: {server.store.size() / 1e6:,.0f} MB on disk")
             with Server(Path(scratch, "embedded"), *options, env=env) as embedded:
                 ratio = compare(first_namespace(embedded), first, cluster)
             base = load("One namespace, searches", [first] * (REQUESTS // 4), operator, cluster, 0)

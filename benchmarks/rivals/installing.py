@@ -70,8 +70,7 @@ def mempalace(cache: Path) -> Path:
 
 def official(cache: Path) -> Path:
     return cached(
-        cache / "rivals/official",
-        lambda folder: _run("npm", "install", "--silent", "--prefix", folder, OFFICIAL),
+        cache / "rivals/official", lambda folder: _run("npm", "install", "--silent", "--prefix", folder, OFFICIAL)
     )
 
 

@@ -19,10 +19,7 @@ def main() -> None:
     vectors = {"path": "qdrant", "on_disk": True, "embedding_model_dims": 384}
     memory = Memory.from_config(
         {
-            "embedder": {
-                "provider": "fastembed",
-                "config": {"model": "sentence-transformers/all-MiniLM-L6-v2"},
-            },
+            "embedder": {"provider": "fastembed", "config": {"model": "sentence-transformers/all-MiniLM-L6-v2"}},
             "vector_store": {"provider": "qdrant", "config": vectors},
             "history_db_path": "history.db",
         }
@@ -32,11 +29,7 @@ def main() -> None:
         if request["method"] == "tools/call":
             result = {"content": [{"type": "text", "text": json.dumps(call(memory, **request["params"]))}]}
         if "id" in request:
-            print(
-                json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}),
-                file=replies,
-                flush=True,
-            )
+            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -31,9 +31,7 @@ def probe(text: str) -> str:
     return widened(text[:LENGTH])
 
 
-def judge(
-    text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None, vector: Vector | None
-) -> Verdict:
+def judge(text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None, vector: Vector | None) -> Verdict:
     """Compare a new fact, whose vector this is, with the current facts nearest to it."""
     if not neighbours:
         return Verdict([], [], [])

@@ -52,9 +52,7 @@ def _first_stage(session: Session, query: str, where: Filter, limit: int, notes:
     if not embedder:
         notes.append(keywords_only(session))
     elif lacking := session.fill_vectors():
-        notes.append(
-            f"{lacking:,} memories are still being embedded, and are found by keywords only for now."
-        )
+        notes.append(f"{lacking:,} memories are still being embedded, and are found by keywords only for now.")
     if not query.strip():
         return []
     vector = embedder.encode([query], query=True)[0] if embedder else None

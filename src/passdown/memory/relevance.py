@@ -12,10 +12,7 @@ if TYPE_CHECKING:
 
 CANDIDATES = 40
 MOST = 5
-_FLOOR, _SPREAD = (
-    -5.5,
-    5,
-)  # In log-odds. A fact below the one, or the other behind the best, is not worth a line.
+_FLOOR, _SPREAD = (-5.5, 5)  # In log-odds. A fact below the one, or the other behind the best, is not worth a line.
 
 
 def bearing(session: "Session", prompt: str) -> list[Memory]:
@@ -23,9 +20,7 @@ def bearing(session: "Session", prompt: str) -> list[Memory]:
     if not (text := gist(prompt)):
         return []
     embedder = session.embedder()
-    asked = (
-        Prompt(text, embedder.encode([text], query=True)[0], gauge.of(embedder)) if embedder else Prompt(text)
-    )
+    asked = Prompt(text, embedder.encode([text], query=True)[0], gauge.of(embedder)) if embedder else Prompt(text)
     keywords, vector = asked.probe()
     if not (neighbours := session.neighbours(keywords, CANDIDATES, vector)):
         return []

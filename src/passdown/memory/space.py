@@ -59,7 +59,8 @@ class Space:
         analysed: dict[int, bytes] = {}
         with self._lock:
             if embedder and embedder.identity != self._model:
-                self._index, self._sequence, self._model = Index(), 0, embedder.identity
+                self._index.clear()
+                self._sequence, self._model = 0, embedder.identity
             with self.store.glance(self.namespace) as reader:
                 is_behind = reader.sequence() != self._sequence
             if is_behind:

@@ -117,10 +117,7 @@ def analyse(memory: Memory) -> bytes:
     """All that the index needs from a record's words, in a form that loads without analysing them again."""
     found = words(passage(memory))
     counts = Counter(map(code, found))
-    text, written = (
-        normalise(memory.text),
-        datetime.fromisoformat(memory.observed_at or memory.recorded_at).date(),
-    )
+    text, written = (normalise(memory.text), datetime.fromisoformat(memory.observed_at or memory.recorded_at).date())
     mentions = [period.nearest(written) for period in dates.read(text, written)]
     counts.update({day: 0 for period in mentions if period.days <= _LONGEST_MENTION for day in days(period)})
     name = words(memory.speaker or "")

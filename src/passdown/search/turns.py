@@ -18,13 +18,7 @@ class TurnTable:
         self._steps = {-1: Column(np.int32), 1: Column(np.int32)}  # The distance to a neighbour, or 0.
         self._asks = Column(np.bool_)
         self._names_date = Column(np.bool_)
-        self._columns = [
-            self._speakers,
-            self._asks,
-            self._names_date,
-            self._conversations,
-            *self._steps.values(),
-        ]
+        self._columns = [self._speakers, self._asks, self._names_date, self._conversations, *self._steps.values()]
         self._latest: dict[int, int] = {}
 
     @property

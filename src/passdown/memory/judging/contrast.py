@@ -16,9 +16,7 @@ _APART = 0.45  # Closeness below this is seldom that of one subject, even if no 
 _ALIKE = 0.8  # Closeness above this tells of a paraphrase, and no longer of a shared subject.
 _RELATIVES = frozenset({"family", "parents", "children", "pets"})  # topics
 # "Ada is our treasurer" gives a post that one person holds. "Ada is on the team" does not.
-_POST = re.compile(
-    r"\bis (?:now )?(?:the|our|my)\b|\b(?:owns|maintains|leads|manages)\b|负责|是(?!一).*[^的。]。?$"
-)
+_POST = re.compile(r"\bis (?:now )?(?:the|our|my)\b|\b(?:owns|maintains|leads|manages)\b|负责|是(?!一).*[^的。]。?$")
 
 _CAPITALISED, _LETTERS = re.compile(r"(?<= )[A-Z]\S*"), re.compile("[A-Za-z][!-~]*")
 _OPENS_WITH_VERB = re.compile(r"(?:i|we|use|always|never|please)\b", re.IGNORECASE)
@@ -57,9 +55,7 @@ class Claim:
         return {each.key for each in words} <= {each.key for each in tokens(" ".join(written))}
 
 
-def compare(
-    text: str, vector: Vector | None, neighbours: Sequence[Neighbour], gauge: Gauge | None
-) -> list[Signals]:
+def compare(text: str, vector: Vector | None, neighbours: Sequence[Neighbour], gauge: Gauge | None) -> list[Signals]:
     """How a new statement stands to each stored one: by their words, and by meaning if both have a vector."""
     new = Claim(text)
     closenesses: list[float | None] = [None] * len(neighbours)
@@ -88,9 +84,7 @@ class _Contrast:
         self.both = old.roles & new.roles
 
         self.revalued = _exclusive(old.values, new.values) or _exclusive(old.units, new.units)
-        self.revalued |= (
-            self.same_words and bool(old.units) and old.values != new.values
-        )  # "every (six) hours"
+        self.revalued |= self.same_words and bool(old.units) and old.values != new.values  # "every (six) hours"
         self.flipped = "negation" in old.roles ^ new.roles
         self.reordered = self.same_words and old.keys != new.keys and bool(old.pivots & new.pivots)
         self.disagrees = self.revalued or self.flipped or self.reordered
@@ -100,9 +94,7 @@ class _Contrast:
         )
         self.other_label = bool(old.label and new.label and old.label != new.label)
         self.other_person = old.person != new.person and not (old.person | new.person) <= self.shared
-        self.same_subject = bool(self.shared) and not (
-            self.other_opening or self.other_label or self.other_person
-        )
+        self.same_subject = bool(self.shared) and not (self.other_opening or self.other_label or self.other_person)
 
     def signals(self, closeness: float | None, nearest: float) -> Signals:
         signals = {**self._likeness(), **self._disagreement(), **self._substitution(), **self._news()}
@@ -127,8 +119,7 @@ class _Contrast:
             "topics": len(old.topics & new.topics) / (len(old.topics | new.topics) + 1),
             "any_topic": bool(old.topics & new.topics),
             "shared_name": any(
-                "unknown" in each.roles and each.key.isascii() and each.key in self.shared
-                for each in old.words
+                "unknown" in each.roles and each.key.isascii() and each.key in self.shared for each in old.words
             ),
             "restated": self.same_words and not self.disagrees and old.values == new.values,
             "elaborated": not self.disagrees and not self.swapped,
@@ -161,12 +152,7 @@ class _Contrast:
         old, new = self.old, self.new
         many = bool(self.both & {"many", "negation"}) and "sole" not in self.both
         places = max(_places(old, self.shared), _places(new, self.shared))
-        one = (
-            self.swapped
-            and places == 1
-            and bool(self.shared)
-            and not (self.disagrees or many or self.other_person)
-        )
+        one = self.swapped and places == 1 and bool(self.shared) and not (self.disagrees or many or self.other_person)
         slot = one and max(_size(self.dropped), _size(self.added)) <= 2
         holder = places == 1 and self.other_opening and old.gives_post and new.gives_post
         holder &= bool(self.shared) and not self.disagrees and _size(self.dropped + self.added) <= 4
@@ -177,18 +163,12 @@ class _Contrast:
             "other_subject": self.other_opening and not holder and "change" not in new.roles,
             "other_head": bool(old.head and new.head) and _exclusive(set(old.head), set(new.head)),
             "two_swaps": self.swapped and (places > 1 or self.disagrees) and "change" not in new.roles,
-            "one_of_many": many
-            and not holder
-            and self.swapped
-            and not self.disagrees
-            and "change" not in new.roles,
+            "one_of_many": many and not holder and self.swapped and not self.disagrees and "change" not in new.roles,
             "same_frame": (slot and self.overlap >= 0.5) or holder or self.same_words,
             "slot_swapped": slot and not self.other_opening,
             "end_swapped": at_end and slot,
             "like_swapped": slot and alike and not self.other_opening,
-            "names_swapped": one
-            and not self.other_opening
-            and old.names(self.dropped) + new.names(self.added),
+            "names_swapped": one and not self.other_opening and old.names(self.dropped) + new.names(self.added),
             "kin_swapped": slot and bool(topics[0] & topics[1]),
             "sole_swapped": one and "sole" in self.both and not self.other_opening,
             "same_head": one and bool(old.head) and old.head == new.head,

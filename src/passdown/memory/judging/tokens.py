@@ -13,9 +13,7 @@ import Stemmer
 from passdown.memory.judging.values import spelled_out
 
 _HAN = "\u3400-\u9fff"
-_PIECE = re.compile(
-    rf"([{_HAN}]+)|(@\w\d+|\d+(?:\.\d+)*)|([^\W\d_{_HAN}]+(?:\d+(?![\d.]\d))?(?:'[a-z]+|\+\+|#)?)"
-)
+_PIECE = re.compile(rf"([{_HAN}]+)|(@\w\d+|\d+(?:\.\d+)*)|([^\W\d_{_HAN}]+(?:\d+(?![\d.]\d))?(?:'[a-z]+|\+\+|#)?)")
 _NOTHING: frozenset[str] = frozenset()
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
@@ -60,9 +58,7 @@ def tokens(text: str) -> list[Token]:
 def widened(text: str) -> str:
     """The text and, after it, the synonyms and translations of its words: a query for keyword search."""
     synonyms = _vocabulary().synonyms
-    return " ".join(
-        [text, *dict.fromkeys(synonyms[each.key] for each in tokens(text) if each.key in synonyms)]
-    )
+    return " ".join([text, *dict.fromkeys(synonyms[each.key] for each in tokens(text) if each.key in synonyms)])
 
 
 def is_chinese(text: str) -> bool:

@@ -9,19 +9,14 @@ _ENGLISH = (
     {name: str(number) for number, name in enumerate(_NUMBERS.split())}
     | {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
     | {form: f"@m{at}" for at, name in enumerate(_MONTHS.split(), 1) for form in (name, name[:3], name[:4])}
-    | {
-        form: f"@w{at}"
-        for at, name in enumerate(_WEEKDAYS.split(), 1)
-        for form in (name, f"{name}s", name[:3])
-    }
+    | {form: f"@w{at}" for at, name in enumerate(_WEEKDAYS.split(), 1) for form in (name, f"{name}s", name[:3])}
 )
 _ALSO_WORDS = frozenset({"may", "mar", "sat", "sun", "wed"})  # These are dates only with a capital.
 _DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "日": 7, "天": 7}
 _POWERS = {"十": 10, "百": 100, "千": 1000}
 
 _WORD = re.compile(
-    rf"(?<![a-z])(?=[{''.join({word[0] for word in _ENGLISH})}])(?:{'|'.join(_ENGLISH)})(?![a-z])",
-    re.I | re.A,
+    rf"(?<![a-z])(?=[{''.join({word[0] for word in _ENGLISH})}])(?:{'|'.join(_ENGLISH)})(?![a-z])", re.I | re.A
 )
 _WEEKDAY = re.compile("(?:周|星期|礼拜)([一二三四五六日天])(?!次)")
 # A numeral counts only before a unit, since names and idioms are full of them. "一个" is mostly just "a".

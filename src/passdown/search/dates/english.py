@@ -11,12 +11,7 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _STEPS = {"last": -1, "previous": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_COUNTS = {word: at + 1 for at, word in enumerate(_NUMBERS)} | {
-    "a": 1,
-    "a couple of": 2,
-    "a few": 3,
-    "few": 3,
-}
+_COUNTS = {word: at + 1 for at, word in enumerate(_NUMBERS)} | {"a": 1, "a couple of": 2, "a few": 3, "few": 3}
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1, "final": -1}
 _PARTS: dict[str, Part] = {
     "early": "early",
