@@ -76,6 +76,13 @@ def test_a_record_comes_back_whole_in_another_process(store, reopen):
     assert changes(other) == [Entry(stored.number, Facets.of(full.memory), b"\x00\xff", b"v")]
 
 
+def test_current_names_what_is_neither_retired_nor_lapsed(store):
+    put(store, row("m1"), row("m2", status="superseded"), row("m3", expires_at=NOON))
+    with store.read("a") as reader:
+        assert reader.current(["m1", "m2", "m3", "m4"], times.seconds(NOON) - 1) == {"m1", "m3"}
+        assert reader.current(["m1", "m2", "m3", "m4"], times.seconds(NOON)) == {"m1"}
+
+
 def test_an_untouched_namespace_is_empty(store):
     with store.read("a") as reader:
         assert (reader.sequence(), reader.erased(0), reader.rows([1]), reader.rows([])) == (0, [], [], [])

@@ -60,7 +60,7 @@ class _Root(click.Group):
         for title, names in SECTIONS.items():
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(title):
-                formatter.write_dl([(n, c.get_short_help_str(70)) for n, c in commands.items() if c])
+                formatter.write_dl([(n, c.get_short_help_str(120)) for n, c in commands.items() if c])
 
     def invoke(self, ctx: click.Context) -> object:
         try:
