@@ -30,8 +30,10 @@ def fetch(source: Source, *, progress: bool, afresh: bool = False) -> Path:
         (enable_progress_bars if progress and name in weights else disable_progress_bars)()
         try:
             return Path(hub.hf_hub_download(source.name, name, force_download=afresh))
-        except errors.RemoteEntryNotFoundError:
-            return None
+        except (errors.RemoteEntryNotFoundError, errors.LocalEntryNotFoundError) as error:
+            if _status(error) == 404:
+                return None
+            raise
 
     def held(name: str) -> Path | None:
         path = hub.try_to_load_from_cache(source.name, name)
@@ -55,8 +57,14 @@ def fetch(source: Source, *, progress: bool, afresh: bool = False) -> Path:
     return found[0].parent
 
 
+def _status(error: Exception) -> int | None:
+    """The hub's HTTP status. The client wraps a mirror's plain 404 in an error about its own cache."""
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    return next((int(response.status_code) for response in responses if response is not None), None)
+
+
 def _explain(source: Source, error: Exception) -> str:
-    status = getattr(getattr(error, "response", None), "status_code", None)
+    status = _status(error)
     if status in (401, 403, 404):
         return f"the model hub does not offer {source.name} (HTTP {status}); check the {source.role} setting"
     cause = f"HTTP {status}" if status else getattr(error, "strerror", None) or type(error).__name__
