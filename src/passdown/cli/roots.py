@@ -67,7 +67,7 @@ def roots(compat: bool) -> None:
     \b
     Examples:
       passdown roots discover --scan-root ~/work --registry ~/memory-homes.json --apply
-      passdown roots sync --registry ~/memory-homes.json --home ~/work/notes/memory/xbskill --apply
+      passdown roots sync --registry ~/memory-homes.json --home ~/code/notes/memory/xbskill --apply
       passdown roots search "when is the menu printed?"
     """
     click.get_current_context().meta["compat"] = compat
@@ -149,7 +149,7 @@ def sync(registry_path: str | None, home: str | None, apply: bool) -> None:
 
     \b
     Examples:
-      passdown roots sync --registry ~/memory-homes.json --home ~/work/notes/memory/xbskill
+      passdown roots sync --registry ~/memory-homes.json --home ~/code/notes/memory/xbskill
       passdown roots sync --apply
     """
     from passdown.roots.sync import Sync
@@ -282,7 +282,7 @@ def remove(root: str, registry_path: str | None, apply: bool) -> None:
 
     \b
     Example:
-      passdown roots remove ~/work/old-app/memory/xbskill --apply
+      passdown roots remove ~/code/old-app/memory/xbskill --apply
     """
     from contextlib import nullcontext
 

@@ -52,7 +52,7 @@ def setup(
     Examples:
       passdown setup
       passdown setup claude-code codex --capture --yes
-      passdown setup --url https://memory.example.com --project ~/work/atlas
+      passdown setup --url https://memory.example.com --project ~/code/atlas
       passdown setup --remove
     """
     from passdown.hosts.setup import Setup, snippet
