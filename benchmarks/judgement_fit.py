@@ -102,8 +102,8 @@ def comparisons(pairs: Sequence[Pair], embedder: Embedder | None) -> Iterator[tu
         vector = shelf.embed(pair.new)
         found = shelf.near(widened(pair.new), vector, conflicts.CANDIDATES)
         others = [each for each in found if each.memory.text != pair.new]
-        for each, signals in zip(others, compare(pair.new, vector, others, shelf.gauge), strict=True):
-            yield signals, pair.relation if each.memory.text == pair.stored else "other"
+        for memory, signals in compare(pair.new, vector, others, shelf.gauge):
+            yield signals, pair.relation if memory.text == pair.stored else "other"
 
 
 def fit_conflicts(sets: Sequence[Sequence[Pair]], embedder: Embedder | None) -> dict[str, Weights]:

@@ -14,7 +14,7 @@ from passdown.search.vectors import Vector
 
 __all__ = ["CANDIDATES", "Neighbour", "Verdict", "judge", "probe", "restates"]
 
-CANDIDATES = 16
+CANDIDATES = 8
 _MOST = 3
 
 
@@ -35,8 +35,7 @@ def judge(text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None,
     """Compare a new fact, whose vector this is, with the current facts nearest to it."""
     if not neighbours:
         return Verdict([], [], [])
-    contrasts = compare(text, vector, neighbours, gauge.of(embedder) if embedder else None)
-    compared = [(each.memory, signals) for each, signals in zip(neighbours, contrasts, strict=True)]
+    compared = compare(text, vector, neighbours, gauge.of(embedder) if embedder else None)
     compared.sort(key=lambda pair: score("related", pair[1]), reverse=True)
     related = [(memory, signals) for memory, signals in compared[:_MOST] if score("related", signals) > 0]
     return Verdict(

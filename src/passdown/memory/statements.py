@@ -81,7 +81,7 @@ def add_text(
     own = intake.without_injected(checks.text(text)).strip()
     if not own:
         return Outcome(ignored=[{"text": text[:80], "reason": "it is passdown's own injected block"}])
-    parts = intake.read(own, session.embedder()).statements
+    parts = intake.read(own, session.embedder()).statements if intake.asks_to_remember(own) else []
     loses_nothing = all(each.asked or not (each.private or each.passing or each.quoted) for each in parts)
     if loses_nothing and any(each.asked for each in parts):
         messages = [{"role": "user", "content": own}]

@@ -10,8 +10,9 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
-from passdown.record import Category, Json
+from passdown.record import Category
 
 if TYPE_CHECKING:
     from passdown.search.embedder import Embedder
@@ -47,6 +48,5 @@ def odds(text: str, embedder: "Embedder | None") -> Odds | None:
 
 
 @cache
-def _fitted() -> Json:
-    fitted: Json = json.loads(WEIGHTS.read_text(encoding="utf-8"))
-    return fitted
+def _fitted() -> dict[str, NDArray[np.float64]]:
+    return {name: np.array(row) for name, row in json.loads(WEIGHTS.read_bytes()).items()}

@@ -10,7 +10,7 @@ from passdown.memory.intake.injected import without_injected
 from passdown.memory.intake.passages import Passage, passages
 from passdown.memory.intake.patterns import HIDDEN, shape
 from passdown.memory.intake.privacy import is_private
-from passdown.memory.intake.requests import Request, find_request
+from passdown.memory.intake.requests import Request, find_request, may_hold_request
 from passdown.memory.intake.sentences import Sentence, before_any_task, independent_parts, sentences
 
 if TYPE_CHECKING:
@@ -45,6 +45,15 @@ def read(message: str, embedder: "Embedder | None") -> Reading:
         reader.ignored.append(("<passdown-memory>", "passdown's own block"))
     reader.run()
     return Reading(_judge(reader.drafts, embedder), reader.ignored)
+
+
+def asks_to_remember(message: str) -> bool:
+    """Whether the user's words hold a request. This costs a small part of a reading, and no embedding."""
+    if not may_hold_request(message):
+        return False
+    reader = _Reader(without_injected(message))
+    reader.run()
+    return any(draft.asked or draft.follows_request for draft in reader.drafts)
 
 
 @dataclass

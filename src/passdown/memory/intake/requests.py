@@ -130,8 +130,13 @@ _FOR_NOW = pattern(
 )
 
 
+def may_hold_request(text: str) -> bool:
+    """A quick look, which misses no request."""
+    return _VERB_HINT.search(text) is not None
+
+
 def find_request(sentence: str) -> Request | None:
-    if not _VERB_HINT.search(sentence):
+    if not may_hold_request(sentence):
         return None
     form = shape(sentence)
     if named := _NAMED_FIRST.match(form):

@@ -8,12 +8,14 @@ from passdown.memory.judging.gauge import Gauge
 from passdown.memory.judging.neighbour import Neighbour
 from passdown.memory.judging.tokens import Token, is_chinese, tokens
 from passdown.memory.judging.weights import Signals
+from passdown.record import Memory
 from passdown.search.vectors import Vector
 
 LENGTH = 400  # Characters of a statement that are compared.
 
 _APART = 0.45  # Closeness below this is seldom that of one subject, even if no other fact is nearer.
 _ALIKE = 0.8  # Closeness above this tells of a paraphrase, and no longer of a shared subject.
+_LEADERS, _BEHIND = 2, 0.15  # The search's first hits are always read, and others if this near to the nearest.
 _RELATIVES = frozenset({"family", "parents", "children", "pets"})  # topics
 # "Ada is our treasurer" gives a post that one person holds. "Ada is on the team" does not.
 _POST = re.compile(r"\bis (?:now )?(?:the|our|my)\b|\b(?:owns|maintains|leads|manages)\b|负责|是(?!一).*[^的。]。?$")
@@ -55,17 +57,23 @@ class Claim:
         return {each.key for each in words} <= {each.key for each in tokens(" ".join(written))}
 
 
-def compare(text: str, vector: Vector | None, neighbours: Sequence[Neighbour], gauge: Gauge | None) -> list[Signals]:
-    """How a new statement stands to each stored one: by their words, and by meaning if both have a vector."""
-    new = Claim(text)
+def compare(
+    text: str, vector: Vector | None, neighbours: Sequence[Neighbour], gauge: Gauge | None
+) -> list[tuple[Memory, Signals]]:
+    """How a new statement stands to stored ones: by their words, and by meaning if both have a vector.
+
+    The neighbours come in the search's order. Reading one is dear, so those far behind in meaning are left out.
+    """
     closenesses: list[float | None] = [None] * len(neighbours)
     if gauge and vector is not None and gauge.reads(text):
         usable = [each.meaning(gauge) for each in neighbours]
         closenesses = [None if each is None else float(gauge.closeness(each, vector)) for each in usable]
     nearest = min(max([_APART, *filter(None, closenesses)]), _ALIKE)
+    new = Claim(text)
     return [
-        _Contrast(Claim(each.memory.text), new).signals(closeness, nearest)
-        for each, closeness in zip(neighbours, closenesses, strict=True)
+        (each.memory, _Contrast(Claim(each.memory.text), new).signals(closeness, nearest))
+        for place, (each, closeness) in enumerate(zip(neighbours, closenesses, strict=True))
+        if place < _LEADERS or closeness is None or closeness > nearest - _BEHIND
     ]
 
 
@@ -190,7 +198,7 @@ class _Contrast:
 
 
 def _is_word(token: Token) -> bool:
-    return bool(token.key) and not token.roles & {"value", "unit", "change"}
+    return bool(token.key) and token.roles.isdisjoint(("value", "unit", "change"))
 
 
 def _known(words: Sequence[Token]) -> bool:

@@ -13,6 +13,7 @@ import Stemmer
 from passdown.memory.judging.values import spelled_out
 
 _HAN = "\u3400-\u9fff"
+_CHINESE = re.compile(f"[{_HAN}]")
 _PIECE = re.compile(rf"([{_HAN}]+)|(@\w\d+|\d+(?:\.\d+)*)|([^\W\d_{_HAN}]+(?:\d+(?![\d.]\d))?(?:'[a-z]+|\+\+|#)?)")
 _NOTHING: frozenset[str] = frozenset()
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -62,7 +63,7 @@ def widened(text: str) -> str:
 
 
 def is_chinese(text: str) -> bool:
-    return any(run for run, _, _ in _PIECE.findall(text))
+    return _CHINESE.search(text) is not None
 
 
 def _spaced(written: list[str]) -> Iterator[Token]:
