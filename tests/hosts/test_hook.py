@@ -155,12 +155,10 @@ def test_each_conversation_is_told_once_that_the_team_server_is_down(hook, close
 
 def test_it_imports_only_a_little_of_the_standard_library(cli):
     cli("add", FACT)
-    program = (
-        "import sys; before = set(sys.modules); from passdown.client import hook; hook.main(['codex']);"
-        "print(*set(sys.modules) - before, file=sys.stderr)"
-    )
-    done = subprocess.run([sys.executable, "-c", program], input=event("SessionStart"), capture_output=True, text=True)
+    command = [sys.executable, "-X", "importtime", "-m", "passdown", "hook", "codex"]
+    done = subprocess.run(command, input=event("SessionStart"), capture_output=True, text=True)
     assert FACT in done.stdout
-    packages = {name.partition(".")[0] for name in done.stderr.split()}
+    after_start = done.stderr.partition("| site\n")[2].splitlines()
+    packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in after_start}
     assert packages - sys.stdlib_module_names == {"passdown"}
     assert packages.isdisjoint({"asyncio", "dataclasses", "http", "logging", "ssl", "subprocess", "typing"})

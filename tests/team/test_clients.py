@@ -1,6 +1,9 @@
 """The library, the commands, hooks and `passdown mcp`, pointed at a team server."""
 
+import signal
 import subprocess
+import sys
+import threading
 
 import pytest
 
@@ -29,6 +32,17 @@ def test_the_library_has_the_same_verbs(server, namespace):
         assert memories.forget(confirm=memories.forget("deploys").confirm).erased == [first.id, fixed.id]
         with pytest.raises(passdown.Error, match="E_NOT_FOUND"):
             memories.delete(fixed.id)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+def test_an_interrupted_call_leaves_no_reply_for_the_next(embedded_server, namespace):
+    with passdown.connect(embedded_server.url, api_key=embedded_server.client(namespace).key) as memories:
+        first = memories.add(FACT).memory
+        with embedded_server.store.write(namespace):  # The server waits for it.
+            threading.Timer(0.5, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+            with pytest.raises(KeyboardInterrupt):
+                memories.update(first.id, "Deploys happen on Fridays.")
+        assert memories.get(first.id).text == FACT
 
 
 def test_two_clones_are_one_project_for_commands_tools_and_hooks(cli, home, server, namespace, tmp_path):

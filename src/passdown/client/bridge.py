@@ -1,4 +1,7 @@
-"""`passdown mcp`: carries a host's JSON-RPC lines to the stateless /mcp route, and the replies back."""
+"""`passdown mcp`: carries a host's JSON-RPC lines to the stateless /mcp route, and the replies back.
+
+Requests are answered one at a time, so a search that a host sends right behind a write sees it.
+"""
 
 from __future__ import annotations
 

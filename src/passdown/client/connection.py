@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 
 _PATIENCE = 3_600.0  # seconds; a frozen service is replaced long before
 _CONNECT = 60.0
+_REPLY = 0.3  # the least time in which a request is worth sending again
 _TRIES = 5
 
 
 class Connection:
-    """For one thread. A request cut off by a restart is sent again under the same request id."""
+    """For one thread. A request is sent again, under the same request id, after a restart or a 429."""
 
     def __init__(self, profile: Profile, folder: Path | None, source: str, *, server: TeamServer | None = None) -> None:
         self.peer: LocalService | TeamServer = server or _chosen_peer(profile, folder)
@@ -75,6 +76,9 @@ class Connection:
                 never_reached = self.url and not was_open and not isinstance(fault, ConnectionResetError)
                 if not tries_left or never_reached or isinstance(fault, TimeoutError):
                     raise self._unreachable(fault) from None
+            except BaseException:  # After Ctrl+C, the next request must not get this one's reply.
+                self.close()
+                raise
 
     def lines(self, path: str) -> Iterator[Json]:
         """The rows of a JSON Lines reply. One that is cut short raises, so it never passes for whole."""
@@ -99,10 +103,16 @@ class Connection:
     def _send(
         self, method: str, path: str, content: bytes, headers: Mapping[str, str], deadline: float
     ) -> tuple[int, Iterator[bytes]]:
-        self._wire = self._wire or self.peer.connect(min(deadline, time.monotonic() + _CONNECT))
-        zone = {"X-Passdown-Utc-Offset": str(time.localtime().tm_gmtoff)}
-        every = self.peer.headers | self.headers | zone | dict(headers)
-        return self._wire.request(method, self.peer.prefix + path, every, content, deadline)
+        """Waits as long as a 429 asks, unless the deadline would pass."""
+        while True:
+            wire = self._wire = self._wire or self.peer.connect(min(deadline, time.monotonic() + _CONNECT))
+            zone = {"X-Passdown-Utc-Offset": str(time.localtime().tm_gmtoff)}
+            every = self.peer.headers | self.headers | zone | dict(headers)
+            status, pieces = wire.request(method, self.peer.prefix + path, every, content, deadline)
+            if status != 429 or not wire.retry_after or wire.retry_after + _REPLY > deadline - time.monotonic():
+                return status, pieces
+            self.close()
+            time.sleep(wire.retry_after)
 
     def _unreachable(self, fault: OSError) -> errors.Error:
         return self.peer.unreachable(fault.strerror or str(fault) or "timed out")

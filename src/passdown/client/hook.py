@@ -22,6 +22,8 @@ from passdown.profile import Profile, open_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import NoReturn
+
     from passdown.record import Json
 
 # The hosts' names for our three events.
@@ -114,8 +116,12 @@ class _Turn:
         return last_answer(self.field("session_id")) if self.host == "kimi" else ""
 
 
-def main(arguments: list[str]) -> int:
-    turn = _Turn(arguments[0] if arguments else "hook", Profile())
+def main(arguments: list[str]) -> NoReturn:
+    _run(_Turn(arguments[0] if arguments else "hook", Profile()))
+    os._exit(0)  # Nothing is buffered, and the user's prompt would wait for Python to take itself apart.
+
+
+def _run(turn: _Turn) -> None:
     with contextlib.suppress(OSError, KeyboardInterrupt):
         # No time-out covers a name lookup, a stalled disk or an input that never ends. Leaving a thread does.
         worker = threading.Thread(target=turn.work, daemon=True)
@@ -126,7 +132,7 @@ def main(arguments: list[str]) -> int:
         if fault:
             turn.profile.log_fault(f"hook {turn.host} {turn.kind}: {describe(fault)}")
         if _LATE in turn.event:
-            return 0
+            return
         if turn.found_no_service and turn.kind != "start" and isinstance(fault, Unavailable):
             courier = threading.Thread(target=_pass_on, args=(turn,), daemon=True)
             courier.start()
@@ -135,7 +141,6 @@ def main(arguments: list[str]) -> int:
             output = _output(turn, _warning(turn, fault) if fault else "").encode(errors="replace")
             while output:
                 output = output[os.write(1, output) :]
-    return 0
 
 
 def _read_event() -> Json:

@@ -24,6 +24,7 @@ class Wire:
         self.on_silence = on_silence
         self._buffer = bytearray()
         self._deadline = 0.0
+        self.retry_after: int | None = None  # seconds, if the last reply named them
 
     def request(
         self, method: str, target: str, headers: Mapping[str, str], body: bytes, deadline: float
@@ -38,6 +39,8 @@ class Wire:
         try:
             status = int(self._line().split()[1])
             fields = dict(line.lower().split(b":", 1) for line in iter(self._line, b""))
+            wait = fields.get(b"retry-after", b"").strip()
+            self.retry_after = int(wait) if wait.isdigit() else None
             if b"chunked" in fields.get(b"transfer-encoding", b""):
                 return status, self._chunks()
             return status, iter([self._take(int(fields.get(b"content-length", 0)))])
