@@ -39,6 +39,16 @@ def test_a_failure_has_a_code_and_a_usage_error_exits_2(cli):
     cli("add", status=2)
 
 
+def test_text_may_begin_with_a_hyphen_and_a_mistyped_flag_is_not_text(cli):
+    texts = ["--no-cache is banned", "-h shows help", "--jobs=4 is the default", "-5"]
+    added = [cli.json("add", text, "--source=my agent", "--scope", "USER")["memory"] for text in texts]
+    assert [(each["text"], each["source"]) for each in added] == [(text, "my agent") for text in texts]
+    assert "--sensitive" in cli("update", added[0]["id"], "--sensitve", status=2).stderr
+    assert "Remember a fact" in cli("add", "-h").stdout
+    assert json.loads(cli("search", "--json", "--", "--no-cache").stdout)[0]["id"] == added[0]["id"]
+    assert {each["text"] for each in cli.json("list", "--all")} == set(texts)
+
+
 def test_a_broken_config_is_named(cli, home):
     home.mkdir()
     (home / "config.toml").write_text("embedder = ")

@@ -1,5 +1,6 @@
 """Options that several memory commands share."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,8 +9,23 @@ import click
 from passdown.record import CATEGORIES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-# For a command whose text may begin with a hyphen, as "--no-cache is banned" does.
-FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+_OPTION = re.compile(r"--|--?[a-z][\w-]*(=\S*)?", re.ASCII | re.IGNORECASE)
+
+
+class FreeText(click.Command):
+    """A command whose text may begin with a hyphen, as "--no-cache is banned" does.
+
+    One word that looks like an option is still taken for one, so that a mistyped flag replaces no fact.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = {flag for parameter in self.params for flag in parameter.opts}
+
+        def is_text(word: str) -> bool:
+            return word.startswith("-") and word.partition("=")[0] not in flags and not _OPTION.fullmatch(word)
+
+        # The space hides it from the parser, and the core strips it.
+        return super().parse_args(ctx, [f" {word}" if is_text(word) else word for word in args])
 
 
 def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -39,10 +55,11 @@ def filters(command: Command) -> Command:
 
 
 def settings(command: Command) -> Command:
+    scopes = click.Choice(["user", "project"], case_sensitive=False)
     return _all(
         click.option("--category", type=click.Choice([*CATEGORIES, "none"], case_sensitive=False)),
         click.option("--standing/--no-standing", default=None, help="An instruction that applies every time."),
-        click.option("--scope", type=click.Choice(["user", "project"]), help="Every project, or only this one."),
+        click.option("--scope", type=scopes, help="Every project, or only this one."),
         click.option("--sensitive/--no-sensitive", default=None, help="Never injected; found only on request."),
         click.option("--expires", metavar="WHEN", help="When it lapses: 2026-12-31, 30d, or never."),
         click.option("--source", metavar="NAME", help="Who writes it [default: cli]."),

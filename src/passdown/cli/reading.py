@@ -17,7 +17,7 @@ def _print_list(memories: list[Memory], if_none: str) -> None:
         shell.say(if_none)
 
 
-@click.command(context_settings=options.FREE_TEXT)
+@click.command(cls=options.FreeText)
 @click.argument("query")
 @click.option("--top-k", type=click.IntRange(1), default=10, show_default=True, help="The most results.")
 @click.option("--deep", is_flag=True, help="Also search conversations and notes, and rerank.")

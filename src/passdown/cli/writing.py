@@ -10,7 +10,7 @@ from passdown.errors import Invalid
 from passdown.record import Forgetting, as_json
 
 
-@click.command(context_settings=options.FREE_TEXT)
+@click.command(cls=options.FreeText)
 @click.argument("text")
 @options.settings
 def add(text: str, **settings: Any) -> None:
@@ -36,7 +36,7 @@ def add(text: str, **settings: Any) -> None:
     return None
 
 
-@click.command(context_settings=options.FREE_TEXT)
+@click.command(cls=options.FreeText)
 @click.argument("memory_id", metavar="ID")
 @click.argument("text", required=False)
 @click.option("--reason", metavar="TEXT", help="Why it changed.")
