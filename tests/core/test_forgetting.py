@@ -44,8 +44,10 @@ def test_forget_erases_exactly_what_it_showed(memories):
     preview = memories.forget("杭州")
     later = memories.update(shown.id, "杭州仓库下个月盘点")
 
-    assert memories.forget(confirm=preview.confirm, keep=[spared.id]).erased == [shown.id]
+    done = memories.forget(confirm=preview.confirm, keep=[spared.id])
 
+    assert done.erased == [shown.id]
+    assert f"{later.id}, a correction made since the preview" in done.out_of_reach
     assert {each.id for each in memories.list(all=True)} == {spared.id, later.id}
     assert memories.get(later.id).supersedes is None
 
@@ -69,3 +71,22 @@ def test_a_mistyped_id_to_keep_stops_the_erasure(memories, refused):
     with refused("E_INVALID"):
         memories.forget(confirm=token, keep=[kept.id[:-1]])
     assert memories.forget(confirm=token, keep=kept.id).erased == []
+
+
+def test_a_preview_shows_sensitive_words_only_for_a_topic(memories):
+    first = memories.add("My doctor is in Lisbon.", sensitive=True).memory
+    second = memories.update(first.id, "My doctor is in Porto.", reason="left Lisbon")
+    preview = memories.forget(source="test")
+    assert [(each.id, each.text) for each in preview.matches] == [(each.id, "(sensitive)") for each in (first, second)]
+    assert "Lisbon" not in str(preview)
+    assert memories.forget("doctor").matches[-1] == second
+    assert memories.forget(confirm=preview.confirm).erased == [first.id, second.id]
+
+
+def test_wording_that_stayed_behind_when_a_fact_moved_can_be_erased_there(memories, home, tmp_path):
+    first = memories.add("Deploys of heron happen on Tuesdays.", scope="project").memory
+    second = memories.update(first.id, "Deploys happen on Tuesdays.", scope="user")
+    with passdown.open(home, project=tmp_path) as other:
+        moved = other.update(second.id, scope="project")
+        assert memories.delete(first.id) == [first.id]
+        assert other.list() == [moved]

@@ -54,6 +54,42 @@ def test_a_writer_cannot_erase_by_correcting_first_or_by_hiding(ana, bo):
     assert len(ana.ok("GET", f"/v1/memories/{new}/history")) == 2
 
 
+@pytest.fixture
+def overruled(ana, bo):
+    """The ids of a private fact of ana's, and of the shared fact of bo's that she let replace it."""
+    private, shared = ana.add("Retry limit is 3", scope="user")["id"], bo.add("Retry limit is 8")["id"]
+    ana.ok(
+        "POST",
+        "/v1/import",
+        {"rows": [{"id": private, "text": "Retry limit is 3", "conflicts_with": [shared]}], "apply": True},
+    )
+    (item,) = ana.ok("GET", "/v1/inbox")
+    assert bo.ok("GET", "/v1/inbox") == []
+    ana.ok("POST", f"/v1/inbox/{item['id']}", {"choice": "newer"})
+    return private, shared
+
+
+@pytest.mark.parametrize("verb", ["delete", "forget"])
+def test_a_private_version_in_a_teammates_history_is_still_its_authors_to_erase(ana, bo, overruled, verb):
+    private, shared = overruled
+    assert ana.send("DELETE", f"/v1/memories/{shared}").status == 403
+    if verb == "delete":
+        done = ana.ok("DELETE", f"/v1/memories/{private}")
+    else:
+        done = ana.ok("POST", "/v1/forget", {"confirm": ana.ok("POST", "/v1/forget", {"topic": "retry"})["confirm"]})
+    assert done["erased"] == [private]
+    assert "since the preview" not in str(done)
+    assert "limit is 3" not in ana.export()
+    assert bo.search("retry") == ["Retry limit is 8"]
+
+
+def test_a_teammates_private_version_takes_no_right_from_a_facts_author(ana, bo, overruled):
+    private, shared = overruled
+    assert bo.ok("DELETE", f"/v1/memories/{shared}") == {"erased": [shared]}
+    assert ana.ok("GET", f"/v1/memories/{private}")["status"] == "superseded"
+    assert ana.search("retry") == []
+
+
 def test_a_token_to_forget_works_only_for_whom_it_was_shown(ana, bo):
     fact = ana.add("Deploys happen on Tuesdays.")["id"]
     token = {"confirm": ana.ok("POST", "/v1/forget", {"topic": "deploys"})["confirm"]}

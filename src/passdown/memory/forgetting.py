@@ -2,16 +2,17 @@
 
 import secrets
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 
 from passdown import limits, times
 from passdown.errors import Forbidden, Invalid, NotFound
 from passdown.memory import chains, checks, echoes, pairs
 from passdown.memory.requests import Request
 from passdown.memory.session import Session, amend, awaits_erasure
-from passdown.record import CATEGORIES, KINDS, Forgetting, Memory
+from passdown.record import CATEGORIES, KINDS, Forgetting, Json, Memory, owner
 from passdown.search import terms
 from passdown.search.index import Filter
-from passdown.store.base import Row, Writer
+from passdown.store.base import Reader, Row, Writer
 from passdown.times import When
 
 OUT_OF_REACH = (
@@ -21,6 +22,7 @@ OUT_OF_REACH = (
 )
 _TOKEN_LIFE = 3_600  # seconds
 _BATCH = 2_000
+_WITHHELD: Json = {"text": "(sensitive)", "evidence": None, "reason": None}
 _NOT_YOURS = "a teammate wrote this, and only its author or an admin key may erase it; correct it instead"
 
 
@@ -30,19 +32,30 @@ def delete(session: Session, memory_id: str, *, request_id: str | None = None) -
     with session.read() as reader:
         if outcome := request.outcome(reader):
             return list(outcome["erased"])
-        versions = chains.versions(reader, session.fetch(reader, memory_id))
+        versions = _erasable(session, reader, session.fetch(reader, memory_id))
     turns = echoes.find(session, [row.memory for row in versions])
     with session.write() as writer:
-        rows = chains.versions(writer, session.fetch(writer, memory_id))
-        if not _may_erase(session, rows):
+        if outcome := request.outcome(writer):  # The first attempt was still under way.
+            return list(outcome["erased"])
+        if not (rows := _erasable(session, writer, session.fetch(writer, memory_id))):
             raise Forbidden(_NOT_YOURS)
         erased = erase(writer, rows + writer.find("id", turns))
         request.record(writer, {"erased": erased})
     return erased
 
 
-def _may_erase(session: Session, versions: list[Row]) -> bool:
-    return session.sees(versions[-1].memory) and all(session.may_erase(row.memory) for row in versions)
+def _erasable(session: Session, reader: Reader, row: Row) -> list[Row]:
+    """The versions that go with a record, or none if the caller may not erase it.
+
+    A shared fact goes whole or not at all. A private version in its history is its author's affair alone.
+    """
+    versions = chains.versions(reader, row) if row.memory.kind == "fact" else [row]
+    own = [each for each in versions if session.may_erase(each.memory)]
+    is_in_sight = session.sees(versions[-1].memory)
+    if is_in_sight and all(session.may_erase(each.memory) for each in versions if session.may_read(each.memory)):
+        return own
+    apart = [each for each in own if session.sees(each.memory) and (owner(each.memory) or not is_in_sight)]
+    return apart if row in apart else []
 
 
 def erase(writer: Writer, rows: Collection[Row]) -> list[str]:
@@ -93,12 +106,15 @@ def forget(
     versions, others = _with_versions(session, found)
     with session.read() as reader:
         matches = session.shown(reader, versions)  # An early version may lie in the project that it came from.
+    if not topic:  # Naming a topic is an explicit request for what is sensitive. A date or a source is not.
+        matches = [replace(each, **_WITHHELD) if each.sensitive else each for each in matches]
     places = session.engine.logs.mentions(session, covers) if session.engine.logs and covers else []
     places += [f"{others} matching memories that teammates wrote"] if others else []
     places += [] if session.caller.everywhere else ["other projects' memories, which are not searched"]
     token = secrets.token_hex(8) if matches else None
     if token:
-        plan = {"ids": [row.memory.id for row in versions], "places": places, "at": times.now()}
+        successors = {row.memory.id: row.memory.superseded_by for row in versions}
+        plan = {"ids": successors, "places": places, "at": times.now()}
         with session.write(durable=False) as writer:
             writer.set_note("forget", _plan_key(session, token), plan, times.now() + _TOKEN_LIFE)
     related = _related(session, topic, matches) if topic else []
@@ -125,8 +141,7 @@ def _with_versions(session: Session, found: Iterator[Row]) -> tuple[list[Row], i
     with session.read() as reader:
         for row in rows:
             if row.memory.id not in mine:
-                versions = chains.versions(reader, row) if row.memory.kind == "fact" else [row]
-                if _may_erase(session, versions):
+                if versions := _erasable(session, reader, row):
                     mine |= {each.memory.id: each for each in versions}
                 else:
                     others.add(row.memory.id)
@@ -158,7 +173,7 @@ def _carry_out(session: Session, token: str, keep: Collection[str]) -> Forgettin
         plan = writer.note("forget", key) or plan
         if "erased" not in plan:
             rows = writer.find("id", {*doomed, *turns})
-            later = {row.memory.superseded_by for row in rows} - {None, *doomed}
+            later = {row.memory.superseded_by for row in rows} - {None, *doomed, *plan["ids"].values()}
             erased = set(erase(writer, rows))
             plan["places"] += [f"{each}, a correction made since the preview" for each in later]
             plan["erased"] = [each for each in doomed if each in erased]

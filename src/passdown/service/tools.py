@@ -112,18 +112,16 @@ def _forget(session: Session, given: Json) -> Json:
     found = forgetting.forget(session, **_names(given))
     if "confirm" in given:
         return {"erased": found.erased, "out_of_reach": found.out_of_reach}
-    # Naming a topic is an explicit request for what is sensitive. A date or a source is not.
-    is_named = bool(given.get("topic", "").strip())
-    matches = [_match(each, is_named or not each.sensitive) for each in found.matches]
+    matches = list(map(_match, found.matches))
     reply: Json = {"matches": matches, "confirm": found.confirm, "out_of_reach": found.out_of_reach}
     if len(json.dumps(matches, ensure_ascii=False)) > _MATCHES_TEXT:  # No token erases what a host would cut off.
         note = f"{len(matches)} match, too many to show. Narrow it, or have the user run `passdown forget`."
         reply |= {"matches": matches[:30], "confirm": None, "note": note}
-    return reply | ({"related_not_erased": [_match(each, True) for each in found.related]} if found.related else {})
+    return reply | ({"related_not_erased": list(map(_match, found.related))} if found.related else {})
 
 
-def _match(memory: Memory, is_shown: bool) -> Json:
-    text = memory.text[:160] + "…" * (len(memory.text) > 160) if is_shown else "(sensitive)"
+def _match(memory: Memory) -> Json:
+    text = memory.text[:160] + "…" * (len(memory.text) > 160)
     return {"memory_id": memory.id, "text": text, "status": memory.status}
 
 
