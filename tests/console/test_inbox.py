@@ -39,14 +39,14 @@ def test_a_pair_judged_compatible_is_not_raised_again(cli, memories):
 
 
 def test_one_verdict_settles_every_candidate_from_a_source(cli, visitor, memories):
-    for source in ("mem0", "notes.md", "codex"):
+    for source in ("mem0", "my/notes.md", "codex"):
         store(*({"text": f"{source} {n}.", "status": "candidate", "source": source} for n in range(5)))
     assert "settle source:mem0 accept|reject" in cli("inbox").stdout
-    assert len(cli.json("inbox", "settle", "source:notes.md", "accept")["memories"]) == 5
+    assert len(cli.json("inbox", "settle", "source:my/notes.md", "accept")["memories"]) == 5
     assert 'value="source:mem0"' in visitor.page("/ui/inbox")
     assert [visitor.post("/ui/inbox", item="source:mem0", choice="reject").status for _ in range(2)] == [303, 404]
     left = {(each.source, each.status) for each in memories.list(all=True)}
-    assert left == {("notes.md", "current"), ("codex", "candidate")}
+    assert left == {("my/notes.md", "current"), ("codex", "candidate")}
 
 
 def test_a_damaged_registry_hides_nothing_else(cli, visitor, roots_conflict):

@@ -7,12 +7,14 @@ from playwright.sync_api import expect
 
 from passdown.service.team import keys
 from tests.console.visiting import Visitor, clash
+from tests.postgres import postgres  # noqa: F401
 from tests.team.servers import Server, new_namespace
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as started:
+@pytest.fixture(scope="module", params=["embedded", pytest.param("postgres", marks=pytest.mark.slow)])
+def server(request, tmp_path_factory):
+    database = request.getfixturevalue("postgres").create_database() if request.param == "postgres" else None
+    with Server(tmp_path_factory.mktemp("server"), database=database) as started:
         yield started
 
 
@@ -73,6 +75,18 @@ def test_a_visitor_sees_and_does_only_what_the_key_allows(server):
     writer.post("/ui/leave")
     writer.cookies = held
     assert writer.send("GET", "/ui/").status == 401
+
+
+def test_a_sign_in_and_a_sign_out_hold_on_every_server_of_the_store(server, tmp_path):
+    ana = server.client(new_namespace())
+    ana.add("The kiln is shared.")
+    here = signed_in(ana)
+    with Server(tmp_path, "--home", server.home, database=server.database) as second:
+        there = Visitor(second.url)
+        there.cookies = dict(here.cookies)
+        assert "The kiln is shared." in there.page("/ui/")
+        here.post("/ui/leave")
+        assert there.send("GET", "/ui/").status == 401
 
 
 def test_the_command_joins_the_servers_items_with_this_machines_roots(server, cli, roots_conflict):

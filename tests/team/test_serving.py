@@ -1,5 +1,6 @@
 """The server as its operator sees it: limits, TLS, logs, metrics, starting and stopping."""
 
+import contextlib
 import datetime
 import http.client
 import json
@@ -15,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import passdown
 from passdown import limits
 from passdown.service.team.rate import RateLimit
+from tests.clients import Conversation
 from tests.team.servers import Client, Server, new_namespace
 
 
@@ -44,6 +46,51 @@ def test_a_key_past_its_rate_gets_429_and_others_go_on(tmp_path):
         assert replies[2].code == "E_RATE"
         assert 1 <= int(replies[2].headers["Retry-After"]) <= 30
         assert other.send("GET", "/v1/projects").status == 200
+
+
+def test_a_client_waits_out_a_429_and_a_hook_does_not(tmp_path, cli):
+    (rows := tmp_path / "rows.jsonl").write_text('{"text": "Lunch is at noon."}\n')
+    with Server(tmp_path, "--rate-limit", 20) as server:
+        ana = server.client("acme")
+
+        def use_up_the_rate():
+            while ana.send("GET", "/v1/projects").status != 429:
+                pass
+
+        use_up_the_rate()
+        assert cli.json("import", rows, "--apply", env=ana.env)["added"] == 1
+        use_up_the_rate()
+        assert "Lunch is at noon." in cli("export", env=ana.env).stdout
+    with Server(tmp_path, "--rate-limit", 1) as server:
+        ana = server.client("acme")
+        use_up_the_rate()
+        assert "E_RATE" in Conversation("c1", env=ana.env).prompt("When is lunch?")
+
+
+@pytest.mark.slow
+def test_a_namespace_whose_requests_are_stuck_holds_up_no_other(postgres_server, namespace):
+    ana, stranger = postgres_server.client(namespace), postgres_server.client(new_namespace())
+    ana.add("Lunch is at noon.")
+    headers = {"Authorization": f"Bearer {ana.key}", "Content-Type": "application/json"}
+    with contextlib.ExitStack() as stack:
+        links = [http.client.HTTPConnection("127.0.0.1", postgres_server.port, timeout=60) for _ in range(50)]
+        with postgres_server.store.write(namespace):
+            for number, link in enumerate(links):
+                stack.callback(link.close)
+                link.request("POST", "/v1/memories", json.dumps({"text": f"Shelf {number}"}), headers)
+            for number in range(20):
+                stranger.add(f"Shelf {number}")
+            assert stranger.ok("GET", "/healthz")
+        assert [link.getresponse().status for link in links] == [200] * 50
+
+
+def test_a_refusal_is_as_the_schema_says_and_names_a_missing_content_type(embedded_server, namespace):
+    ana = embedded_server.client(namespace)
+    reply = ana.send("POST", "/v1/search", {"query": "lunch"}, Content_Type="application/x-www-form-urlencoded")
+    assert (reply.status, reply.code) == (400, "E_INVALID")
+    assert "Content-Type: application/json" in reply.text
+    described = ana.ok("GET", "/openapi.json")["paths"]["/v1/search"]["post"]
+    assert (described["operationId"], set(described["responses"])) == ("search", {"200", "4XX", "5XX"})
 
 
 def test_waiting_as_long_as_told_is_enough(monkeypatch):

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic_core import PydanticCustomError
 
 from passdown.memory.context import BUDGET
 
@@ -11,6 +12,13 @@ Names = list[str] | str | None
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_json(cls, sent: object) -> object:
+        if isinstance(sent, bytes):
+            raise PydanticCustomError("not_json", "send it as JSON, with Content-Type: application/json")
+        return sent
 
 
 class Settings(Body):
@@ -55,13 +63,15 @@ class Forget(Filters):
     keep: list[str] = []
 
 
-class Context(Body):
+class Prompt(Body):
     prompt: str | None = None
     budget: int = BUDGET
 
 
-class Hook(BaseModel):
+class Hook(Body):
     """Fields that a newer client adds are ignored, so that its hooks work against this server."""
+
+    model_config = ConfigDict(extra="ignore")
 
     event: Literal["start", "prompt", "answer"]
     conversation: str | None = None

@@ -26,7 +26,11 @@ from passdown.record import Added, Context, Forgetting, Json, Memory, as_json
 from passdown.service import bodies
 from passdown.service.gate import header, reply, session_of
 
-router = APIRouter(prefix="/v1")
+_REFUSAL = {"description": 'A refusal: `{"error": {"code": "E_…", "message": "what happened; what to do"}}`'}
+
+router = APIRouter(
+    prefix="/v1", responses={"4XX": _REFUSAL, "5XX": _REFUSAL}, generate_unique_id_function=lambda route: route.name
+)
 
 
 def _once(request: Request, given: str | None) -> str | None:
@@ -82,7 +86,7 @@ def search(request: Request, body: bodies.Search) -> Response:
 
 
 @router.post("/context", response_model=Context)
-def user_context(request: Request, body: bodies.Context) -> Response:
+def user_context(request: Request, body: bodies.Prompt) -> Response:
     """What an agent should know at the start."""
     return reply(asdict(context.context(session_of(request), body.prompt, budget=body.budget)))
 
@@ -139,7 +143,7 @@ def waiting(request: Request) -> Response:
     return reply([item.to_json() for item in inbox.items(session_of(request, everywhere=True))])
 
 
-@router.post("/inbox/{item_id}", response_model=list[Memory])
+@router.post("/inbox/{item_id:path}", response_model=list[Memory])
 def settle(request: Request, item_id: str, body: bodies.Verdict) -> Response:
     """Settle an item with one of its `choices`. Returns what is current afterwards."""
     return reply(as_json(inbox.settle(session_of(request, everywhere=True), item_id, body.choice)))

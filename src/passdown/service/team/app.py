@@ -17,6 +17,7 @@ from passdown.service.team import logs
 from passdown.service.team.guard import KeyGuard, ReadOnlyTools
 from passdown.service.team.metrics import Metrics
 from passdown.service.team.rate import RateLimit
+from passdown.service.team.shares import Shares
 
 _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
 _HEADERS = {
@@ -30,7 +31,7 @@ def create_team_app(core: Core, allowed_hosts: Collection[str], rate_limit: int)
     traffic, metrics = Traffic(), Metrics(core.engine())
     traffic.first_reply.set()  # No hook is waiting for this start, so the model loads at once.
     app = create_app(core, KeyGuard(core, allowed_hosts, RateLimit(rate_limit)), traffic)
-    app.user_middleware.append(Middleware(ReadOnlyTools))
+    app.user_middleware += [Middleware(ReadOnlyTools), Middleware(Shares)]
     app.add_middleware(_Observed, metrics=metrics)
 
     @app.head("/healthz", include_in_schema=False)
