@@ -159,6 +159,23 @@ def test_a_full_disk(crew, audit, home, cli, way):
         cli("stop")
 
 
+@pytest.mark.parametrize("ending", ["stopped", "killed"])
+def test_a_service_starts_and_reads_on_a_full_disk(home, cli, ending):
+    with small_disk(home) as mounted:
+        if not mounted:
+            pytest.skip("this user may not mount a small disk")
+        kept = cli.json("add", "The ferry leaves at 07:40.")["memory"]
+        for _ in range(2):
+            pid = service_of(home)
+            cli("stop") if ending == "stopped" else os.kill(pid, signal.SIGKILL)
+            eventually(lambda pid=pid: pid not in services(home))
+            with filled(home):
+                assert cli.json("search", "ferry")[0]["id"] == kept["id"]
+                assert kept["text"] in cli("export").stdout
+                assert kept["text"] in Conversation("c1").start()
+        cli("stop")
+
+
 def test_a_read_only_folder(crew, audit, home):
     write_here(crew, 30)
     # Root ignores permissions unless it gives up that right.

@@ -23,6 +23,8 @@ from passdown.record import Json
 HEARTBEAT = 1.0  # seconds between touches of the address file
 _FROZEN = 10.0  # seconds without one
 _LONGEST_SOCKET_PATH = 100  # bytes; the kernel allows 104 or 108
+# Bytes for the address and SQLite's shared memory file. Without them nothing could be read on a full disk.
+_RESERVE = 48 * 1024
 
 
 def elect(profile: Profile, on_waiting: Callable[[], None]) -> BaseFileLock | None:
@@ -61,6 +63,8 @@ class Post:
         self._address: Json = {"pid": os.getpid(), "version": __version__, "token": self.token}
         self._address["settings"] = local.model_settings(profile)
         profile.address.unlink(missing_ok=True)  # One left by a kill must not lead to the new socket.
+        self._reserve = profile.home / "service.reserve"
+        self._reserve.unlink(missing_ok=True)
         if sys.platform == "win32":
             self.listener = socket.create_server(("127.0.0.1", 0))
             self._address["port"] = self.listener.getsockname()[1]
@@ -82,7 +86,7 @@ class Post:
         return is_reachable and self._profile.lock.exists()
 
     def withdraw(self) -> None:
-        """Remove the address and the socket, unless they are a successor's."""
+        """Remove the address and the socket, unless they are a successor's, and keep room for the next service."""
         if local.read_address(self._profile).get("token", self.token) != self.token:
             return
         with contextlib.suppress(OSError):
@@ -91,6 +95,8 @@ class Post:
                 (path := Path(self._address["socket"])).unlink(missing_ok=True)
                 if path.parent != self._profile.home:
                     path.parent.rmdir()
+            if self._profile.store.exists():  # Noise, since a file system may compress zeros to nothing.
+                self._reserve.write_bytes(hashlib.shake_128().digest(_RESERVE))
 
 
 def _socket_path(profile: Profile) -> Path:
