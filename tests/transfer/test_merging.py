@@ -1,13 +1,12 @@
 """Two stores merge with their histories, in either direction, and then stay still."""
 
 import contextlib
+import random
 import time
 from dataclasses import asdict, replace
 
 import pytest
 import time_machine
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import passdown
 from passdown import embedded
@@ -53,6 +52,9 @@ class Store:
 
     def waiting(self):
         return inbox.items(self.session())
+
+    def clashes(self):
+        return sorted(sorted(one.text for one in item.memories) for item in self.waiting() if item.kind == "conflict")
 
 
 @pytest.fixture
@@ -171,10 +173,89 @@ def test_a_fact_told_to_both_is_one_fact_through_corrections_and_erasure(a, b):
     assert a.texts() == b.texts() == []
 
 
-def test_a_fact_that_is_current_here_and_outdated_there_is_a_conflict(a, b):
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("met", [False, True])
+def test_a_correction_reaches_the_copy_that_the_other_store_was_told(a, b, first, met):
     a.add("Floor 3")
+    there = b.add("Floor 3")
+    if met:  # Only b learns that the two are one.
+        b.take(a.export())
+    corrected = b.update(there, "Floor 9")
+    assert exchange(*((a, b), (b, a))[first]) == {"added": 1}
+    assert a.history(corrected) == b.history(corrected) == ["Floor 3", "Floor 9"]
+    assert a.texts("current") == b.texts("current") == ["Floor 9"]
+
+
+def test_what_was_said_after_a_correction_is_not_retired_by_it(a, b):
     b.update(b.add("Floor 3"), "Floor 9")
-    assert a.take(b.export()) == {"added": 2, "conflicts": 1}
+    a.add("Floor 3")
+    exchange(a, b)
+    assert a.texts("current") == b.texts("current") == ["Floor 3", "Floor 9"]
+
+
+def test_copies_corrected_differently_are_a_conflict_in_both(a, b):
+    here, there = a.add("Floor 3"), b.add("Floor 3")
+    a.update(here, "Floor 7")
+    b.update(there, "Floor 9")
+    exchange(a, b)
+    assert a.clashes() == b.clashes() == [["Floor 7", "Floor 9"]]
+
+
+def test_a_correction_of_unknown_time_is_a_conflict(a):
+    a.add("Floor 3")
+    batch = [{"id": "x", "text": "Floor 3", "superseded_by": "y"}, {"id": "y", "text": "Floor 9"}]
+    assert a.take(batch) == {"added": 2, "conflicts": 1}
+
+
+def test_a_slow_clock_makes_a_conflict_in_both_and_retires_nothing(a, b):
+    with time_machine.travel(time.time() - 3_600):
+        there = b.add("Floor 3")
+    a.add("Floor 3")
+    b.take(a.export())
+    with time_machine.travel(time.time() - 3_000):
+        b.update(there, "Floor 9")
+    exchange(a, b)
+    assert a.clashes() == b.clashes() == [["Floor 3", "Floor 9"]]
+
+
+def test_a_copy_that_was_moved_and_corrected_is_retired_in_both(a, b):
+    a.add("Floor 3")
+    there = b.add("Floor 3")
+    b.take(a.export())
+    b.update(b.update(there, scope="user"), "Floor 9")
+    exchange(a, b)
+    assert a.texts("current") == b.texts("current") == ["Floor 9"]
+
+
+def test_a_fact_told_to_both_has_the_settings_of_both(a, b):
+    a.memories.add("Floor 3", scope="project", standing=True)
+    b.memories.add("Floor 3", scope="project", expires="2999-01-01")
+    exchange(a, b)
+    for store in (a, b):
+        assert [(one.standing, one.expires_at[:4]) for one in store.memories.list()] == [(True, "2999")]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_of_opposite_verdicts_the_later_holds_in_both(a, b, first):
+    base = a.add("Floor 3")
+    b.take(a.export())
+    a.update(base, "Floor 9")
+    b.update(base, "Floor 7")
+    exchange(a, b)
+    for store, choice in ((a, "newer"), (b, "older")):
+        inbox.settle(store.session(), store.waiting()[0].id, choice)
+    exchange(*((a, b), (b, a))[first])
+    assert a.texts("current") == b.texts("current") == ["Floor 9"]
+    assert a.waiting() == b.waiting() == []
+
+
+def test_a_fact_that_took_anothers_place_has_its_scope_and_settings_in_both(a, b):
+    kept = a.add("Floor 9")
+    replaced = a.memories.add("Floor 3", scope="user", standing=True).memory.id
+    b.take(a.export())
+    assert a.update(replaced, "Floor 9") == kept
+    b.take(a.export())
+    assert [(one.id, one.scope, one.standing) for one in b.memories.list()] == [(kept, "user", True)]
 
 
 def test_the_same_correction_in_both_is_no_conflict(a, b):
@@ -248,28 +329,26 @@ def test_a_newer_export_changes_nothing(a):
     assert a.texts() == []
 
 
-STEPS = st.tuples(
-    st.sampled_from(["add", "update", "update", "delete", "send", "send"]), st.booleans(), st.integers(0, 3)
-)
-
-
-@settings(max_examples=25)
-@given(st.lists(STEPS, min_size=6, max_size=14))
-def test_stores_agree_after_any_edits_and_then_stay_still(tmp_path_factory, project, steps):
-    with contextlib.ExitStack() as stack:
-        a, b = (Store(tmp_path_factory.mktemp("store"), project, stack) for _ in range(2))
-        for number, (step, side, pick) in enumerate(steps):
-            one, other = (a, b) if side else (b, a)
-            current = [memory.id for memory in one.memories.list()]
-            if step == "send":
-                other.take(one.export())
-            elif step == "add" or not current:
-                one.add(f"Note {pick}")
-            elif step == "update":
-                one.update(current[pick % len(current)], f"Correction {number}")
-            else:
-                one.memories.delete(current[pick % len(current)])
-        exchange(a, b)
-        exchange(a, b)
-        assert exchange(a, b) == {}
-        assert a.texts("current") == b.texts("current")
+@pytest.mark.parametrize("seed", range(12))
+def test_stores_agree_after_any_edits_and_then_stay_still(a, b, seed):
+    """With few texts, the stores are often told the same, and corrections run in circles."""
+    generator = random.Random(seed)
+    for _ in range(24):
+        one, other = generator.sample([a, b], 2)
+        step = generator.choice(["add", "update", "update", "delete", "settle", "send", "send"])
+        text = generator.choice(["apple", "brick", "cloud", "drum"])
+        current = sorted(one.memories.list(), key=lambda memory: memory.text)
+        if step == "send":
+            other.take(one.export())
+        elif step == "settle" and (waiting := one.waiting()):
+            inbox.settle(one.session(), waiting[0].id, generator.choice(["newer", "older"]))
+        elif step == "add" or not current:
+            one.add(text)
+        elif step == "delete":
+            one.memories.delete(generator.choice(current).id)
+        else:
+            one.update(generator.choice(current).id, text)
+    exchange(a, b)
+    exchange(a, b)
+    assert exchange(a, b) == {}
+    assert (a.texts("current"), a.clashes()) == (b.texts("current"), b.clashes())

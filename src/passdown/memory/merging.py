@@ -2,7 +2,8 @@
 
 Two stores can hold one statement under two ids, and a file can repeat what the user has already said.
 The note `alias/<keyed hash>` then leads from the other id or origin to the record here, so that a later
-correction or erasure on either side finds its target.
+correction or erasure on either side finds its target. Those notes are not exported, so which two versions are
+one statement is told from the records alone, and both stores come to the same answer.
 """
 
 import contextlib
@@ -18,6 +19,8 @@ from passdown.memory import chains, checks, forgetting, pairs, rows, writing
 from passdown.memory.session import Session, amend, has_lapsed, is_current
 from passdown.record import USER, Json, Memory
 from passdown.store.base import Row, Tombstone, Writer
+
+_SETTINGS = ("category", "standing", "expires_at")
 
 
 @dataclass
@@ -39,6 +42,7 @@ class _Arrival(NamedTuple):
     origin: str
     plain_origin: str  # from its fields alone, which is all that an export of it would carry
     has_id: bool
+    is_dated: bool  # `recorded_at` is the other store's, and not the time of this import
     masked: bool
 
 
@@ -71,6 +75,7 @@ class _Merge:
         self.arrivals: list[_Arrival] = []
         self.scopes: dict[str, str] = {}  # as given -> here
         self.ids: dict[str, str] = {}  # as given -> here
+        self.there: dict[str, Memory] = {}  # the rows that were taken in, by their ids as given
         self.clashes: list[tuple[str, str]] = []  # of ids here
 
     def receive(self, position: int, row: object) -> None:
@@ -92,6 +97,7 @@ class _Merge:
         """Store the records, join their chains, and only then see which of them still clash."""
         self.ids = {each.memory.id: self._id_here(each.memory) for each in self.arrivals if each.has_id}
         erased = self._erased_histories()
+        self._pair_versions(erased)
         retired = {self.ids[each.memory.id] for each in self.arrivals if each.has_id and each.memory.superseded_by}
         retired |= {self._here(each.memory.supersedes) for each in self.arrivals if each.memory.supersedes}
         kept = []
@@ -103,6 +109,7 @@ class _Merge:
                 kept.append(arrival.memory)
         self.report.added = len(self.report.new)
         self.report.skipped = len(self.arrivals) - self.report.added
+        self.there = {memory.id: memory for memory in kept}
         for memory in kept:
             if memory.superseded_by:
                 self._supersede(memory.id, memory.superseded_by, memory.superseded_at)
@@ -123,7 +130,8 @@ class _Merge:
             origin = self.session.space.digest(given, self.session.caller.author)
         memory = replace(memory, scope=self.scopes[memory.scope])
         has_id = row.get("id") not in (None, "")
-        return _Arrival(position, memory, origin, plain_origin, has_id, masked=memory.text != str(row["text"]))
+        is_dated = bool(row.get("recorded_at")) and (is_current(memory) or bool(memory.superseded_at))
+        return _Arrival(position, memory, origin, plain_origin, has_id, is_dated, memory.text != str(row["text"]))
 
     # Which record here a row stands for
 
@@ -154,6 +162,23 @@ class _Merge:
             return own
         from_a_file = None if memory.supersedes else self._alias(self.session.origin(memory), memory.scope)
         return self._alias(own) or from_a_file or own
+
+    def _pair_versions(self, erased: set[str]) -> None:
+        """Find the statements that both stores were told, and that one of them has corrected since."""
+        told_apart = set(self.ids.values())
+        for arrival in self.arrivals:
+            memory = arrival.memory
+            if not (arrival.has_id and arrival.is_dated) or memory.id in erased or self._find(self.ids[memory.id]):
+                continue
+            for row in self.writer.find("fingerprint", [self.session.fingerprint(memory.text)]):
+                held = row.memory
+                is_alike = (held.kind, memory.kind, held.scope) == ("fact", "fact", memory.scope)
+                is_open = held.id not in told_apart and self.session.may_read(held)
+                if is_alike and is_open and (held.superseded_by or memory.superseded_by) and _overlap(held, memory):
+                    self._set_alias(held.id, self._own_id(memory))
+                    self.ids[memory.id] = held.id
+                    told_apart.add(held.id)
+                    break
 
     def _twin(self, arrival: _Arrival, retired: set[str]) -> Row | None:
         """A record under another id that came from the same place, or is the same live fact."""
@@ -204,7 +229,10 @@ class _Merge:
         """A row with an id, which other rows may link to."""
         memory = arrival.memory
         own = self._own_id(memory)
-        if held := self._find(self._id_here(memory)) or self._twin(arrival, retired):
+        held = self._find(self._id_here(memory))
+        if not held and (held := self._twin(arrival, retired)) and arrival.is_dated:
+            held = self._pool_settings(held, memory)
+        if held and (held.memory.id == own or not _is_unrecognisable(held.memory, arrival)):
             self.ids[memory.id] = held.memory.id
             self._refresh(held, memory, is_same_record=held.memory.id == own)
             if held.memory.id != own:
@@ -212,6 +240,10 @@ class _Merge:
             return
         self.ids[memory.id] = own
         self._insert(arrival, replace(memory, id=own))
+        if held and held.memory.superseded_by and _overlap(held.memory, memory):
+            self._supersede(memory.id, held.memory.superseded_by, held.memory.superseded_at)
+        elif held:
+            self.clashes.append((held.memory.id, own))
         if own != memory.id:
             self.clashes.append((memory.id, own))
 
@@ -231,10 +263,9 @@ class _Merge:
         successor = memory.superseded_by
         if successor and (successor in self.ids or self._find(self._here(successor))):
             successor = None  # `_supersede` checks the link. One to a later batch can only be trusted.
-        if memory.superseded_by and (twin := writing.same_fact(self.session, self.writer, memory)):
-            corrected = times.seconds(memory.superseded_at or memory.recorded_at)
-            if times.seconds(twin.memory.recorded_at) <= corrected:  # Current here, and outdated there.
-                self.clashes.append((twin.memory.id, memory.id))
+        is_outdated = memory.superseded_by and not arrival.is_dated  # There, and nothing says since when.
+        if is_outdated and (twin := writing.same_fact(self.session, self.writer, memory)):
+            self.clashes.append((twin.memory.id, memory.id))
         supersedes = memory.supersedes and self._here(memory.supersedes)
         memory = replace(memory, supersedes=supersedes, superseded_by=successor, conflicts_with=())
         self.session.insert(self.writer, memory, origin=arrival.origin)
@@ -251,6 +282,13 @@ class _Merge:
             held = amend(self.writer, held, status="current", expires_at=memory.expires_at)
         if memory.sensitive and not held.memory.sensitive:
             self._hide(held)
+
+    def _pool_settings(self, held: Row, memory: Memory) -> Row:
+        """What was told to both stores has the settings of both, and the later one's where they differ."""
+        if not is_current(held.memory) or self.session.caller.author not in (None, held.memory.author):
+            return held
+        earlier, later = sorted((held.memory, memory), key=lambda each: (times.seconds(each.recorded_at), each.id))
+        return amend(self.writer, held, **{name: getattr(later, name) or getattr(earlier, name) for name in _SETTINGS})
 
     def _hide(self, row: Row) -> None:
         if all(self.session.may_erase(each.memory) for each in chains.versions(self.writer, row)):
@@ -270,17 +308,61 @@ class _Merge:
         old, new = found
         if old.memory.superseded_by:
             self.clashes.append((old.memory.id, new.memory.id))
-        elif chains.head(self.writer, new).memory.id != old.memory.id and new.memory.status != "candidate":
-            with contextlib.suppress(Forbidden):  # The teammate's fact then stays as it is.
+            return
+        with contextlib.suppress(Forbidden):  # The teammate's fact then stays as it is.
+            if self._leads_to(new, old):
+                self._break_ring(old, given_new, at)
+            elif new.memory.status != "candidate":
                 writing.refuse_hiding(self.session, self.writer, old, new.memory)
-                chains.retire(self.writer, old, new.memory.id, at or new.memory.recorded_at)
-                if is_current(old.memory):
-                    chains.follow_move(self.writer, new, old.memory)
-                if is_current(old.memory) and new.memory.sensitive:
-                    self._hide(new)
+                self._retire(old, new, self.there.get(given_new), at)
+
+    def _break_ring(self, old: Row, given_id: str, at: str | None) -> None:
+        """The stores settled one pair in opposite ways. The later verdict holds, and so does what followed one."""
+        seen = set()
+        while given_id not in seen and (there := self.there.get(given_id)):
+            seen.add(given_id)
+            given_id = there.superseded_by or given_id
+        for new in self._facts(*{self._here(given_id)} - {old.memory.id}):  # the newest version there
+            writing.refuse_hiding(self.session, self.writer, old, new.memory)
+            if self._leads_to(new, old):
+                here = times.seconds(chains.retired_at(new)), new.memory.id
+                if not at or (times.seconds(at), old.memory.id) < here:
+                    return
+                new = amend(self.writer, new, status="current", superseded_by=None, superseded_at=None)
+            self._retire(old, new, self.there.get(given_id), at)
+
+    def _leads_to(self, row: Row, head: Row) -> bool:
+        return chains.head(self.writer, row).memory.id == head.memory.id
+
+    def _retire(self, old: Row, new: Row, there: Memory | None, at: str | None) -> None:
+        """A fact that was already stored when it took another's place there has gained from that one."""
+        if there:
+            new = self._pool_settings(new, there)
+        if there and there.scope == old.memory.scope == USER and not new.memory.author:
+            new = amend(self.writer, new, scope=USER)
+        chains.retire(self.writer, old, new.memory.id, at or new.memory.recorded_at)
+        if is_current(old.memory):
+            chains.follow_move(self.writer, new, old.memory)
+        if is_current(old.memory) and new.memory.sensitive:
+            self._hide(new)
 
     def _raise(self, *ids: str) -> None:
         heads = self._facts(*(chains.head(self.writer, row).memory.id for row in self._facts(*ids)))
         if len(heads) == 2:
             relation: pairs.Relation = "duplicate" if heads[0].fingerprint == heads[1].fingerprint else "conflict"
             self.report.conflicts += pairs.raise_pair(self.writer, heads[0].memory.id, heads[1].memory.id, relation)
+
+
+def _overlap(one: Memory, other: Memory) -> bool:
+    """Whether both were current at one moment, so that a single store would have taken one for a repeat."""
+    if not all(is_current(each) or each.superseded_at for each in (one, other)):
+        return False
+    ends = [times.seconds(each.superseded_at) for each in (one, other) if each.superseded_at]
+    return max(times.seconds(each.recorded_at) for each in (one, other)) < min(ends, default=math.inf)
+
+
+def _is_unrecognisable(held: Memory, arrival: _Arrival) -> bool:
+    """Whether the other store would go on holding its copy as current, for it cannot tell that this is one."""
+    memory = arrival.memory
+    is_stale = arrival.is_dated and is_current(memory) and bool(held.superseded_by)
+    return is_stale and not (held.scope == memory.scope and _overlap(held, memory))
