@@ -12,6 +12,7 @@ from passdown.memory.integrity import check
 from passdown.memory.repair import repair
 from passdown.profile import Profile
 from passdown.search import terms
+from passdown.store import sqlite_file
 from passdown.store.sqlite import open_store
 from tests.pages import PAGE
 
@@ -83,6 +84,20 @@ def test_whichever_page_is_damaged_every_record_is_saved_or_named(stored, home, 
         for memory in after.values():
             assert memory.text == before[memory.id].text
             assert memory.status == ("candidate" if memory.id in report.to_inbox else before[memory.id].status)
+
+
+@pytest.mark.parametrize("loss", ["DELETE FROM records", "DELETE FROM notes WHERE topic = 'space'"])
+def test_a_repeat_of_what_was_rescued_is_not_stored_twice(home, loss):
+    with passdown.open(home) as memories:
+        said = memories.add("I glaze on Mondays.", scope="user").memory
+    profile = Profile(home)
+    with contextlib.closing(sqlite_file.connect(profile.store, sqlite_file.current_key(profile))) as database:
+        database.pragma("secure_delete", 1)
+        database.execute(loss)
+    repair(profile)
+    with passdown.open(home) as memories:
+        assert memories.add("I glaze on Mondays.", scope="user").memory.id == said.id
+        assert len(memories.list(all=True)) == 1
 
 
 def test_a_file_cut_short_gives_up_what_it_still_holds(stored, home, cli):

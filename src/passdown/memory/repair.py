@@ -13,13 +13,16 @@ import apsw
 from passdown import times
 from passdown.errors import Damaged
 from passdown.memory import chains, integrity
-from passdown.memory.session import amend
+from passdown.memory.engine import Engine
+from passdown.memory.session import Caller, Session, amend
 from passdown.profile import Profile
 from passdown.record import Json, Memory
 from passdown.search import terms
+from passdown.search.models import Models
 from passdown.store import exclusive, migrations, sqlite_file
 from passdown.store.base import Row
 from passdown.store.salvage import Salvage
+from passdown.store.sqlite import SqliteStore
 from passdown.store.sqlite_tables import Transaction
 
 
@@ -45,6 +48,7 @@ def repair(profile: Profile) -> Repaired:
         with sqlite_file.drafted(sqlite_file.draft_of(profile), key) as new, new:
             migrations.migrate(new)
             _rebuild(salvage, new, report)
+        _mend_hashes(sqlite_file.draft_of(profile), key)
         report.bad_pages = salvage.bad_pages
         if not is_sound or report.bad_pages or report.lost or report.to_inbox:
             report.original = os.fspath(_keep_original(profile))
@@ -79,7 +83,7 @@ def _rebuild(salvage: Salvage, new: apsw.Connection, report: Repaired) -> None:
     report.lost = salvage.without_words
     for place, words in salvage.only_words():
         if place == "":  # On a team the author is unknown too, so nobody could be shown them.
-            _put(Transaction(new, ""), Row(_for_the_inbox(words), fingerprint="", origin=words["id"]))
+            _put(Transaction(new, ""), Row(_for_the_inbox(words), fingerprint="", origin=""))
         (report.to_inbox if place == "" else report.lost).append(words["id"])
 
 
@@ -93,6 +97,19 @@ def _mend_links(writer: Transaction, row: Row) -> None:
     if successor := row.memory.superseded_by:
         is_broken = not writer.find("id", [successor]) or chains.is_in_loop(writer, row)
         amend(writer, row, status="superseded", superseded_by=None if is_broken else successor)
+
+
+def _mend_hashes(draft: Path, key: bytes) -> None:
+    """A repeat is known by keyed hashes. Rescued words have none, and if their key was lost all are void."""
+    store = SqliteStore(draft, key, claim=apsw.Connection(":memory:"))  # Nobody else opens a draft.
+    with contextlib.closing(Engine(store, Models("none", "none"))) as engine:
+        for namespace in store.namespaces():
+            session = Session(engine, Caller(source="repair", namespace=namespace))
+            with session.write() as writer:
+                for number in [entry.number for entry in writer.changes(0, "", None)]:
+                    (row,) = writer.rows([number])
+                    if (fingerprint := session.fingerprint(row.memory.text)) != row.fingerprint:
+                        writer.put(row._replace(fingerprint=fingerprint, origin=session.origin(row.memory)))
 
 
 def _for_the_inbox(words: Json) -> Memory:
