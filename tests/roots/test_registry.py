@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from passdown.cli.main import passdown
 from passdown.roots import registry
 from tests.roots.building import read, request, session, snapshot, store, write
 
@@ -157,3 +158,23 @@ def test_a_root_with_a_link_a_private_folder_or_a_pipe_is_not_synced(roots, esta
 
 def test_chinese_names_print_under_a_western_code_page(cli, estate):
     assert "窑厂" in cli("roots", "--compat", "status", *estate.option, env={"PYTHONIOENCODING": "cp1252"}).stdout
+
+
+def test_a_registry_that_discover_wrote_need_not_be_named_again(roots, estate):
+    registry = estate.folder / "new.json"
+    roots("discover", "--scan-root", estate.folder, "--registry", registry, "--apply")
+    assert roots.json("status")["registry"] == str(registry)
+
+
+def test_an_empty_registry_is_called_empty(roots, estate):
+    write(estate.registry, "")
+    assert "it is empty" in roots("status", *estate.option, status=2).stderr
+
+
+def test_a_narrow_terminal_cuts_no_path_and_no_count(estate, monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "70")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    passdown.main(["roots", "status", "--registry", str(estate.registry)], standalone_mode=False)
+    header, *rows = capsys.readouterr().out.splitlines()[1:]
+    assert "Sessions" in header
+    assert "".join(row.split()[0] for row in rows) == f"{estate.home}{estate.satellite}{estate.other}"

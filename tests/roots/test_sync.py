@@ -189,3 +189,28 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_still_seen(roots, estate):
     before = path.stat()
     os.utime(write(path, "x" * 100_000 + "Sundays"), ns=(before.st_atime_ns, before.st_mtime_ns))
     assert len(roots.json("sync")["plan"]["conflict"]) == 1
+
+
+@pytest.mark.parametrize("size", [0, 5, 64 * 1024])
+@pytest.mark.parametrize("side", ["home", "satellite"])
+@pytest.mark.parametrize("name", ["transcript.md", "extra.md"])
+def test_one_more_byte_or_file_on_either_side_is_seen(roots, estate, size, side, name):
+    for root in (estate.home, estate.satellite):
+        write(root / "sessions/s/transcript.md", "x" * size)
+    (item,) = roots.json("sync", *estate.option)["plan"]["skip_identical"]
+    assert item["sha256"] == hashlib.sha256(b"x" * size).hexdigest()
+    write(getattr(estate, side) / "sessions/s" / name, "x" * (size + 1))
+    plan = roots.json("sync", *estate.option)["plan"]
+    assert (plan["skip_identical"], bool(plan["conflict"])) == ([], True)
+
+
+@linux
+def test_the_plan_is_indented_json_that_no_name_can_break_or_obey(roots, estate):
+    names = ['sessions/窑/"a\\b".md', "sessions/窑/\x1b[2J\u202e\x9b.md"]
+    write(estate.other / names[0], "One.")
+    printed = roots("sync", *estate.option, "--json").stdout
+    assert printed == json.dumps(json.loads(printed), indent=2, ensure_ascii=False) + "\n"
+    write(estate.other / names[1], "Two.")
+    printed = roots("sync", *estate.option, "--json").stdout
+    assert targets(json.loads(printed), "copy") == sorted(names)
+    assert printed.replace("\n", "").isprintable()

@@ -1,12 +1,13 @@
 """`passdown roots`: find, collect, query and search xbskill memory folders."""
 
+import gc
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from passdown.cli import roots_compat, roots_tables, shell
+from passdown.cli import roots_compat, roots_plan, roots_tables, shell
 from passdown.errors import Error
 from passdown.roots.errors import SyncFailed
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from passdown.roots.conflicts import Keep
 
 _registry_option = click.option(
-    "--registry", "registry_path", metavar="FILE", help="The list of roots [default: the one last synced]."
+    "--registry", "registry_path", metavar="FILE", help="The list of roots [default: the last written]."
 )
 
 
@@ -97,6 +98,8 @@ def discover(scan_root: str, max_depth: int, registry_path: str | None, apply: b
         with registry.editing(registry_path, or_new=True) if apply else preview as listed:
             path, missing = listed.path, listed.split()[1]
             new = sum(listed.register(summary.root) for summary in scan.roots)
+        if apply:
+            registry.remember(shell.profile(), path)
     if _compat():
         roots_compat.discovered(scan, path, new, apply)
     elif shell.wants_json():
@@ -154,6 +157,7 @@ def sync(registry_path: str | None, home: str | None, apply: bool) -> None:
     """
     from passdown.roots.sync import Sync
 
+    gc.freeze()  # Or the collector walks the loaded modules again and again while the plan grows.
     run = Sync.of(_registry(registry_path), home)
     try:
         if apply:
@@ -167,7 +171,7 @@ def sync(registry_path: str | None, home: str | None, apply: bool) -> None:
     if _compat():
         roots_compat.synced(run)
     elif shell.wants_json():
-        shell.print_json(run.to_json())
+        roots_plan.print_plan(run, run.outcome())
     else:
         roots_tables.synced(run)
     _report_missing(run.missing.values())
@@ -228,7 +232,7 @@ def search(question: tuple[str, ...], registry_path: str | None, top_k: int) -> 
 
 
 @roots.command()
-@click.option("--registry", "registry_path", metavar="FILE", help="The list of roots [default: all synced].")
+@click.option("--registry", "registry_path", metavar="FILE", help="The list of roots [default: all known].")
 @click.option("--include-restricted", is_flag=True, help="Show restricted and session-only lines too.")
 def conflicts(registry_path: str | None, include_restricted: bool) -> None:
     """Show how each version that a sync set aside differs.
@@ -252,7 +256,7 @@ def conflicts(registry_path: str | None, include_restricted: bool) -> None:
 @roots.command()
 @click.argument("conflict_id", metavar="ID")
 @click.option("--keep", required=True, type=click.Choice(["ours", "theirs", "both"]), help="Ours is the home's.")
-@click.option("--registry", "registry_path", metavar="FILE", help="The list of roots [default: all synced].")
+@click.option("--registry", "registry_path", metavar="FILE", help="The list of roots [default: all known].")
 @click.option("--apply", is_flag=True, help="Settle it. Without this nothing is written.")
 def resolve(conflict_id: str, keep: "Keep", registry_path: str | None, apply: bool) -> None:
     """Settle a conflict. The version that loses is preserved.

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from passdown.cli import shell
+from passdown.cli.roots_plan import print_plan
 from passdown.errors import Error
 from passdown.roots.errors import MissingPath, MissingScript, NoHome, NotARoot, SyncFailed
 
@@ -40,7 +41,7 @@ def status(registry: "Registry", summaries: "list[Summary]") -> None:
 
 
 def synced(run: "Sync") -> None:
-    _plan(run)
+    print_plan(run, {})
     if run.receipt is None:
         shell.say("dry-run only. Nothing was written; add --apply to collect.")
     else:
@@ -49,18 +50,13 @@ def synced(run: "Sync") -> None:
 
 
 def sync_failed(run: "Sync") -> None:
-    _plan(run)
+    print_plan(run, {})
     outcome = {
         "status": "partial_failure",
         "created_files": [str(path) for path in run.created],
         "next": "No session is half copied. Mend the cause and run the same command again.",
     }
     shell.say(json.dumps(outcome))
-
-
-def _plan(run: "Sync") -> None:
-    document = run.to_json()
-    shell.print_json({"home": document["home"], "plan": document["plan"]})
 
 
 def _list(summaries: "list[Summary]", *fields: str) -> None:

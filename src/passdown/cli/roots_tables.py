@@ -40,7 +40,7 @@ def discovered(scan: "Scan", registry: Path | None, new: int, applied: bool) -> 
 
     shell.say(f"Found {_some(len(scan.roots), 'memory/xbskill folder')} in {scan.start}.")
     if scan.roots:
-        shell.table(("Root", *_COUNTS), [(summary.root, *_counts(summary)) for summary in scan.roots])
+        shell.table(("Root", *_COUNTS), [(summary.root, *_counts(summary)) for summary in scan.roots], wrap=["Root"])
     for path, reason in scan.skipped.items():
         if reason not in (PRUNED, TOO_DEEP):
             shell.say(f"Skipped {path}: {reason}")
@@ -59,7 +59,7 @@ def discovered(scan: "Scan", registry: Path | None, new: int, applied: bool) -> 
 def status(registry: "Registry", summaries: "list[Summary]", missing: Iterable[Path]) -> None:
     rows = [(one.root, "home" if one.root == registry.canonical else "satellite", *_counts(one)) for one in summaries]
     shell.say(f"Registry: {registry.path}")
-    shell.table(("Root", "Role", *_COUNTS), [*rows, *((root, "gone") for root in missing)])
+    shell.table(("Root", "Role", *_COUNTS), [*rows, *((root, "gone") for root in missing)], wrap=["Root"])
     if registry.canonical is None:
         shell.say("No home yet. Choose one with `passdown roots sync --home ROOT --apply`.")
 
@@ -74,7 +74,8 @@ def synced(run: "Sync") -> None:
             changes[project_name(step.satellite), whole, _ACTIONS[step.action]] += 1
     shell.say(f"Home: {run.home}")
     if changes:
-        shell.table(("From", "What", "Action", "Files"), [(*key, n) for key, n in changes.items()][:_ROWS])
+        rows = [(*key, n) for key, n in changes.items()][:_ROWS]
+        shell.table(("From", "What", "Action", "Files"), rows, wrap=["What"])
     if len(changes) > _ROWS:
         shell.say(f"... and {len(changes) - _ROWS:,} more. --json lists every file.")
     totals: Counter[str] = Counter(step.action for step in run.steps)

@@ -35,6 +35,7 @@ class Claim:
     epistemic_status: EpistemicStatus
     lifecycle: Lifecycle
     supersedes: tuple[str, ...]
+    conflicts_with: tuple[str, ...]
     valid_from: str | None
     valid_until: str | None
     excerpt: str | None  # the words that it rests on
@@ -134,6 +135,11 @@ def _claim(assertion: Assertion, file: str, known: Ontology, privacy: Privacy) -
         epistemic_status=assertion.epistemic_status,
         lifecycle="superseded" if assertion.assertion_id in known.superseded else assertion.lifecycle,
         supersedes=tuple(assertion.supersedes),
+        conflicts_with=tuple(
+            other.assertion_id
+            for other in known.rivals.get(assertion.assertion_id, ())
+            if not known.is_restricted(other)
+        ),
         valid_from=assertion.valid_from,
         valid_until=assertion.valid_until,
         excerpt=next((ref.excerpt for ref in quotable), None),
@@ -146,6 +152,8 @@ def _turns(folder: Path, privacy: Privacy) -> Iterator[Passage]:
     if not path.exists():
         return
     transcript = read_text(path, SyncFailed)
+    if not transcript.strip():
+        raise SyncFailed(f"{path} is empty, as a failed save leaves it; restore or remove it")
     turns = markdown.turns(transcript)
     if not turns and any(section.heading != section.title for section in markdown.sections(transcript)):
         raise SyncFailed(f"{path} has no turn headings; give each message one like `## 第 1 轮 · 用户`")

@@ -34,7 +34,7 @@ def read_json(path: Path, failure: type[Error]) -> Any:
     try:
         return json.loads(read_text(path, failure))
     except json.JSONDecodeError as error:
-        cause = f"{error.msg}: line {error.lineno}, column {error.colno}"
+        cause = f"{error.msg}: line {error.lineno}, column {error.colno}" if error.doc.strip() else "it is empty"
     except (ValueError, RecursionError):
         cause = "a number is too long or the nesting too deep"
     raise failure(f"{path} is not valid JSON ({cause}); mend it or restore it from a backup")

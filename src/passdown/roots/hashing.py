@@ -28,9 +28,9 @@ def digest_if_same(path: AnyPath, other: AnyPath) -> str | None:
         try:
             running = hashlib.sha256()
             while (chunk := os.read(first, _CHUNK)) == os.read(second, _CHUNK):
-                if not chunk:
-                    return running.hexdigest()
                 running.update(chunk)
+                if len(chunk) < _CHUNK:  # Both regular files gave less than was asked for, so both have ended.
+                    return running.hexdigest()
             return None
         finally:
             os.close(second)

@@ -42,7 +42,10 @@ def by_session(files: Iterable[str]) -> tuple[dict[str, list[str]], list[str]]:
     sessions: dict[str, list[str]] = {}
     others = []
     for file in files:
-        if found := _IN_SESSION.fullmatch(file):
+        folder, _, name = file.rpartition("/")
+        if folder in sessions:
+            sessions[folder].append(name)
+        elif found := _IN_SESSION.fullmatch(file):
             sessions.setdefault(found[1], []).append(found[2])
         else:
             others.append(file)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
+from itertools import permutations
 from pathlib import Path
 
 from passdown.errors import Error
@@ -54,27 +54,32 @@ class Ontology:
                     assertions.setdefault(assertion.assertion_id, assertion)
         return Ontology(entities, assertions)
 
-    def conflicts(self) -> list[Json]:
-        """Single-valued predicates that have different values at the same time."""
-        groups = defaultdict(list)
+    @cached_property
+    def rivals(self) -> dict[str, list[Assertion]]:
+        """By id, the assertions that give a single-valued predicate another value at the same time."""
+        groups, found = defaultdict(list), defaultdict(list)
         for assertion in filter(self.is_effective, self.assertions.values()):
             if assertion.predicate in _SINGLE_VALUED:
-                groups[assertion.subject_id, assertion.predicate, assertion.scope].append(assertion)
-        found = []
-        for (subject, predicate, scope), group in sorted(groups.items()):
-            ids = sorted({one.assertion_id for pair in combinations(group, 2) if _clash(*pair) for one in pair})
-            if ids:
-                found.append(
-                    {
-                        "conflict_id": "c:" + _sha256("|".join(ids).encode(errors="replace"))[:16],
-                        "subject_id": subject,
-                        "predicate": predicate,
-                        "scope": scope,
-                        "assertion_ids": ids,
-                        "resolution": "needs_time_scope_or_authoritative_evidence",
-                    }
-                )
-        return found
+                groups[_topic(assertion)].append(assertion)
+        for one, other in (pair for group in groups.values() for pair in permutations(group, 2) if _clash(*pair)):
+            found[one.assertion_id].append(other)
+        return dict(found)
+
+    def conflicts(self) -> list[Json]:
+        groups = defaultdict(list)
+        for assertion_id in sorted(self.rivals):
+            groups[_topic(self.assertions[assertion_id])].append(assertion_id)
+        return [
+            {
+                "conflict_id": "c:" + _sha256("|".join(ids).encode(errors="replace"))[:16],
+                "subject_id": subject,
+                "predicate": predicate,
+                "scope": scope,
+                "assertion_ids": ids,
+                "resolution": "needs_time_scope_or_authoritative_evidence",
+            }
+            for (subject, predicate, scope), ids in sorted(groups.items())
+        ]
 
     def index(self) -> Json:
         """What index.json holds for these records."""
@@ -141,6 +146,10 @@ def read_deltas(root: Path) -> tuple[dict[str, Delta], dict[str, Error]]:
         except Error as error:
             failures[folder.name] = error
     return deltas, failures
+
+
+def _topic(assertion: Assertion) -> tuple[str, str, str]:
+    return assertion.subject_id, assertion.predicate, assertion.scope
 
 
 def _clash(one: Assertion, other: Assertion) -> bool:

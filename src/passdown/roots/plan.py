@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from passdown.record import Json
 from passdown.roots import hashing, layout
 from passdown.roots.errors import Race
 from passdown.roots.layout import composed
@@ -28,21 +28,13 @@ class Step(NamedTuple):
     sha256: str
 
 
-def as_json(steps: Iterable[Step]) -> dict[str, list[Json]]:
-    """The six lists of the printed plan and of a receipt."""
-    lists: dict[str, list[Json]] = {action: [] for action in ACTIONS}
-    for action, satellite, rel, target, sha256 in steps:
-        lists[action].append({"from": str(satellite), "rel": rel, "target": target, "sha256": sha256})
-    return lists
-
-
 def plan(home: Path, roots: Iterable[Path]) -> list[Step]:
     """A step for every file. What an earlier satellite brings counts as held, so it wins a contested id."""
     holdings = _Holdings(home)
     steps = []
     for satellite in roots:
         if satellite != home:
-            steps += sorted(_steps(satellite, holdings), key=lambda step: step.rel)
+            steps += sorted(_steps(satellite, holdings), key=attrgetter("rel"))
     return steps
 
 
@@ -56,14 +48,18 @@ class _Holdings:
         self._digests: dict[str, str] = {}
         self._sessions = layout.by_session(self._spelling)[0]
 
-    def hash_source(self, path: str, likely_twin: str) -> str:
-        """A satellite's file is most often one that the home has, and then only one of the two is hashed."""
-        key = composed(likely_twin)
-        unread = key in self._spelling and key not in self._digests
-        if unread and (shared := hashing.digest_if_same(path, self._prefix + self._spelling[key])):
-            self._digests[key] = shared
-            return shared
-        return hashing.digest(path)
+    def unchanged(self, satellite: str, session: str, names: list[str]) -> list[tuple[str, str]] | None:
+        """The paths and hashes of a session that lies in the home just as it is. Most do, so this is the quick way."""
+        if self._sessions.get(session) != names:
+            return None
+        found = []
+        for name in names:
+            rel = f"{session}/{name}"
+            is_on_disk = self._spelling[rel] == rel and rel not in self._digests
+            if not (is_on_disk and (shared := hashing.digest_if_same(satellite + rel, self._prefix + rel))):
+                return None
+            found.append((rel, shared))
+        return found
 
     def digest(self, target: str) -> str | None:
         key = composed(target)
@@ -123,13 +119,15 @@ def _steps(satellite: Path, home: _Holdings) -> Iterator[Step]:
             collected.append(rel)
     sessions, others = layout.by_session(collected)
     for session, names in sessions.items():
-        digests = {name: home.hash_source(f"{prefix}{session}/{name}", f"{session}/{name}") for name in names}
+        if held := home.unchanged(prefix, session, names):
+            yield from [Step("skip_identical", satellite, rel, rel, digest) for rel, digest in held]
+            continue
+        digests = {name: hashing.digest(f"{prefix}{session}/{name}") for name in names}
         folder = _place(session, digests, source, home)
         for name, digest in digests.items():
             yield step("copy" if folder == session else "conflict", f"{session}/{name}", f"{folder}/{name}", digest)
     for rel in others:
-        target = f"imports/{source}/{rel}"
-        yield step("quarantine", rel, target, home.hash_source(prefix + rel, target))
+        yield step("quarantine", rel, f"imports/{source}/{rel}", hashing.digest(prefix + rel))
 
 
 def _place(session: str, digests: Mapping[str, str], source: str, home: _Holdings) -> str:

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from passdown.profile import sync_folder, write_atomically
-from passdown.record import Json
 from passdown.roots import plan
 from passdown.roots.documents import encode_json, read_json
 from passdown.roots.errors import SyncFailed
@@ -20,9 +19,11 @@ _LISTED = 100  # Files that were not written are listed up to this many a list, 
 
 
 def draft(stage: Stage, steps: list[plan.Step]) -> None:
-    lists = plan.as_json(steps)
+    lists: dict[str, list[dict[str, str]]] = {action: [] for action in plan.ACTIONS}
+    for action, satellite, rel, target, sha256 in steps:
+        lists[action].append({"from": str(satellite), "rel": rel, "target": target, "sha256": sha256})
     unlisted = {name: len(items) for name, items in lists.items() if name not in plan.WRITING and items[_LISTED:]}
-    receipt: Json = {
+    receipt: dict[str, object] = {
         "created_at": datetime.now(UTC).isoformat(),
         "home": str(stage.home),
         "plan": lists | {name: [] for name in unlisted},
@@ -53,7 +54,7 @@ def recover(stage: Stage) -> None:
         _draft(home).unlink()
 
 
-def _write_draft(stage: Stage, receipt: Json) -> None:
+def _write_draft(stage: Stage, receipt: object) -> None:
     """By way of the stage, so that a kill leaves no scrap among the receipts."""
     staged, place = stage.folder / "receipt", _draft(stage.home)
     for path in (staged, place):

@@ -1,4 +1,4 @@
-"""The list of roots, `memory-homes.json`, and the profile's note of the lists that have been synced."""
+"""The list of roots, `memory-homes.json`, and the profile's note of the lists that it has written."""
 
 import contextlib
 import json
@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from passdown.errors import BadConfig, Error, NotFound
 from passdown.profile import Profile, write_atomically
-from passdown.record import Json
 from passdown.roots.documents import encode_json, read_json
 from passdown.roots.errors import (
     BadRegistry,
@@ -32,7 +32,7 @@ class Registry:
     """The document is kept as it was read, so that keys which another tool added survive a rewrite."""
 
     path: Path
-    document: Json
+    document: dict[str, Any]
 
     @property
     def roots(self) -> list[Path]:
@@ -149,7 +149,7 @@ def _is_absolute(path: object) -> bool:
 
 
 def remembered(profile: Profile) -> list[Path]:
-    """The registries that this profile has synced and that still exist, the latest first."""
+    """The registries that this profile has written and that still exist, the latest first."""
     return [path for path in _noted(profile) if path.is_file()]
 
 

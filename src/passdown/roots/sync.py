@@ -1,16 +1,19 @@
 """Collecting every satellite into the home. A sync only adds, and never changes a satellite."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from passdown.errors import Error
 from passdown.profile import Profile
-from passdown.record import Json
-from passdown.roots import layout, receipts, registry
+from passdown.roots import layout, registry
 from passdown.roots.locking import locked
 from passdown.roots.paths import AnyPath
-from passdown.roots.plan import WRITING, Step, as_json, plan
-from passdown.roots.staging import Stage, staging
+from passdown.roots.plan import WRITING, Step, plan
+
+if TYPE_CHECKING:
+    from passdown.roots.staging import Stage
 
 
 @dataclass
@@ -35,31 +38,31 @@ class Sync:
 
     def apply(self, profile: Profile) -> None:
         """Plan and collect while no other sync or resolve works in the home, then make it canonical."""
+        from passdown.roots import receipts, staging  # A dry run starts sooner without them.
+
         with locked(self.home):
             self.preview()
-            with staging(self.home) as stage:
+            with staging.staging(self.home) as stage:
                 receipts.recover(stage)
-                self._collect(stage)
+                writes = {step.target: step for step in self.steps if step.action in WRITING}
+                for target, step in writes.items():
+                    stage.add(step.satellite / step.rel, target, step.sha256)
+                receipts.draft(stage, self.steps)
+                self._publish(stage, writes)
             self.receipt = receipts.file(self.home)
         with registry.editing(self.registry) as listed:
             listed.make_canonical(listed.home(self.home))
         registry.remember(profile, self.registry)
 
-    def to_json(self) -> Json:
+    def outcome(self) -> dict[str, object]:
         return {
-            "home": str(self.home),
-            "plan": as_json(self.steps),
             "missing": [str(root) for root in self.missing],
             "applied": self.receipt is not None,
             "copied_files": len(self.created),
             "receipt": self.receipt and str(self.receipt),
         }
 
-    def _collect(self, stage: Stage) -> None:
-        writes = {step.target: step for step in self.steps if step.action in WRITING}
-        for target, step in writes.items():
-            stage.add(step.satellite / step.rel, target, step.sha256)
-        receipts.draft(stage, self.steps)
+    def _publish(self, stage: "Stage", writes: Iterable[str]) -> None:
         sessions, singles = layout.by_session(writes)
         for folder, names in sessions.items():
             targets = [f"{folder}/{name}" for name in names]
