@@ -9,9 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from passdown.client.connection import Connection
 from passdown.errors import Unavailable
 from passdown.profile import Profile
 from passdown.transfer import exporting
+from passdown.transfer.importing import Import
 from tests.transfer.reading import SAMPLES
 
 
@@ -153,4 +155,15 @@ def test_discover_lists_what_hosts_hold_and_stores_nothing(cli, home, monkeypatc
         ("gemini", "transcripts", 1),
         ("openclaw", "memory", 3),
     ]
+    assert f"  {Path.home() / '.codex' / 'memories'}" in cli("import", "--discover").stdout.splitlines()
     assert not home.exists()
+
+
+@pytest.mark.slow
+def test_progress_keeps_step_with_the_records_though_the_file_is_read_ahead(project):
+    save("many.jsonl", [{"text": f"Shelf {n} holds bowls"} for n in range(1_000)])
+    steps = []
+    with Connection(Profile(), project, "import") as connection:
+        Import(lambda _: connection, apply=False, scope=None).run(Path("many.jsonl"), lambda *step: steps.append(step))
+    assert len(steps) == 1_000
+    assert all(abs(done / total - number / 1_000) < 0.01 for number, (_, done, total) in enumerate(steps))

@@ -43,6 +43,22 @@ def test_a_part_of_a_root_is_refused_since_it_does_not_say_what_is_private(root)
         Read(root / "sessions")
 
 
+def test_an_empty_transcript_is_reported_and_the_rest_is_read(root):
+    building.write(root / "sessions" / "cut-short" / "transcript.md", "")
+    read = Read(root)
+    assert ["transcript.md is empty" in reason for reason in read.bad.values()] == [True]
+    assert "Mei prefers stoneware." in read.texts
+
+
+@pytest.mark.slow
+def test_assertions_that_clash_in_the_root_wait_in_the_inbox(project, cli, memories):
+    dates = [assertion(f"a:due:{day}", "person:mei", "has_deadline", f"{day} May") for day in (3, 10)]
+    building.session(project / "memory" / "xbskill", "Due soon", entities=ENTITIES, assertions=dates)
+    assert [cli.json("import", ".", "--apply")["conflicts"] for _ in range(2)] == [1, 0]
+    one, other = memories.list()
+    assert (one.conflicts_with, other.conflicts_with) == ((other.id,), (one.id,))
+
+
 @pytest.mark.slow
 def test_a_correction_made_since_the_last_import_supersedes(root, cli, memories):
     cli("import", ".", "--apply")

@@ -202,7 +202,8 @@ def brief(since: str) -> None:
     """
 
     view = _workspace().brief(since)
-    _reply(view.to_json(), *[f"No entries since {since}."] * (not view.subjects), warnings=view.warnings)
+    nothing = "No entries in that time. An earlier --since looks further back."
+    _reply(view.to_json(), *[nothing] * (not view.subjects), warnings=view.warnings)
     for number, (name, lanes) in enumerate({} if shell.wants_json() else view.subjects.items()):
         shell.say("\n" * bool(number) + name)
         dates = sorted({entry.date for lane in lanes.values() for entry in lane})

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 20  # bad lines or warnings; --json has the rest
 _OTHER_COUNTS = {
-    "skipped": "Skipped, already here or erased earlier",
+    "skipped": "Skipped as repeated, already here or erased earlier",
     "erased": "Erasures taken over from the export",
     "conflicts": "Conflicts for the inbox",
     "masked": "With credentials masked",
@@ -57,7 +57,7 @@ def import_(path: Path | None, apply: bool, scope: str | None, discover: bool) -
         raise click.UsageError("name a file or a folder, or pass --discover")
     from passdown.transfer.importing import Import
 
-    with _connections(apply) as connect, _progress() as progress:
+    with _connections(apply) as connect, _progress("Importing" if apply else "Reading") as progress:
         report = Import(connect, apply=apply, scope=scope).run(path, progress)
     if shell.wants_json():
         shell.print_json(report.to_json() | {"applied": apply})
@@ -123,14 +123,14 @@ def _connections(apply: bool) -> Iterator[Callable[[Path], "Connection"]]:
 
 
 @contextlib.contextmanager
-def _progress() -> Iterator[Callable[[int, int, int], None]]:
+def _progress(doing: str) -> Iterator[Callable[[int, int, int], None]]:
     if not sys.stderr.isatty():
         yield lambda records, done, total: None
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-    columns = "Importing", BarColumn(), "{task.fields[records]:,} records", TimeElapsedColumn()
+    columns = doing, BarColumn(), TaskProgressColumn(), "{task.fields[records]:,} records", TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None, records=0)
         # The bar stops short of its end, since the last batch is stored after the last byte is read.
@@ -187,8 +187,8 @@ def _discover() -> None:
     if shell.wants_json():
         shell.print_json([holding._asdict() for holding in found])
     elif found:
-        rows = ((one.host, one.what, one.files, decimal(one.bytes), one.path) for one in found)
-        shell.table(("Agent", "Holds", "Files", "Size", "Path"), rows)
+        for one in found:  # No table, which would cut or fold the path that is to be copied.
+            shell.say(f"{one.host} {one.what}, {_some(one.files, 'file')}, {decimal(one.bytes)}\n  {one.path}")
         shell.say("\nNothing was read. Preview one with: passdown import PATH")
     else:
         shell.say("Found no memory or transcripts of Claude Code, Codex, Gemini CLI or OpenClaw.")

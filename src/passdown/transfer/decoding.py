@@ -37,12 +37,10 @@ codecs.register_error("passdown.mark", lambda error: ("\udcff", getattr(error, "
 
 
 class TextFile:
-    """`consumed` is how many of its bytes the latest reading has got through."""
-
     def __init__(self, path: Path) -> None:
         self.path = path
         self.label = label(path)
-        self.consumed = 0
+        self._bytes_read, self._lines_read = 0, 1  # by the latest reading
 
     @cached_property
     def encoding(self) -> str:
@@ -64,16 +62,22 @@ class TextFile:
     def lines(self) -> Iterator[str]:
         """Each line, ending in "\\n" unless it is the last."""
         with self._open() as text:
-            while line := text.readline(ITEM + 1):
+            for number, line in enumerate(iter(lambda: text.readline(ITEM + 1), ""), 1):
                 limits.within(len(line), ITEM, "a line", "or more characters")
-                self.consumed = text.buffer.tell()
+                self._bytes_read, self._lines_read = text.buffer.tell(), number
                 yield line.lstrip("\ufeff")
 
     def chunks(self) -> Iterator[str]:
         with self._open() as text:
+            lines = 1
             while chunk := text.read(_SAMPLE):
-                self.consumed = text.buffer.tell()
+                lines += chunk.count("\n")
+                self._bytes_read, self._lines_read = text.buffer.tell(), lines
                 yield chunk
+
+    def offset(self, line: int) -> int:
+        """About how many bytes lie before the end of a line that has been read. Readers look well ahead."""
+        return self._bytes_read * min(line, self._lines_read) // self._lines_read
 
     def _open(self) -> TextIO:
         return self.path.open(encoding=self.encoding, errors="passdown.mark")

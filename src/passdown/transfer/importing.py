@@ -103,8 +103,8 @@ class Import:
         sizes = [file.path.stat().st_size for file in files]
         counts, done, total = self._report.counts, 0, sum(sizes)
         for file, size in zip(files, sizes, strict=True):
-            for _ in self._read(file):
-                progress(counts["added"] + counts["skipped"], done + file.consumed, total)
+            for line in self._read(file):
+                progress(counts["added"] + counts["skipped"], done + file.offset(line), total)
             done += size
         self._send()
         if files and not self._report.formats and not self._report.problems:
@@ -114,14 +114,14 @@ class Import:
         self._report.problems.sort(key=lambda problem: (problem.file, problem.line or 0))
         return self._report
 
-    def _read(self, file: TextFile) -> Iterator[None]:
-        """Pauses after each row."""
+    def _read(self, file: TextFile) -> Iterator[int]:
+        """Pauses after each row, and gives its line."""
         folder = self._here
         for finding in detection.read(file):
             match finding:
                 case Row(line, fields):
                     self._queue(_Pending(file.label, line, fields), folder)
-                    yield
+                    yield line or 0
                 case Unreadable(line, error):
                     self._refuse(file.label, line, error)
                 case LeftOut(what):

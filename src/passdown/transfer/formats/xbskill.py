@@ -33,19 +33,21 @@ def read(root: Path) -> Iterator[Finding]:
 
 def _claims(root: Path, claims: list[Claim]) -> Iterator[Finding]:
     replaced = {claim.id: claim for claim in claims if claim.lifecycle == "superseded"}
+    ids = {claim.id: _id(claim) for claim in claims}
     for claim in claims:
         if claim.lifecycle == "superseded":
             continue
         if _is_the_users(claim):
-            yield from _history(root, claim, replaced)
+            yield from _history(root, claim, replaced, [ids[key] for key in claim.conflicts_with if key in ids])
         else:
             yield Row(None, _fields(root, claim) | {"status": "candidate"})
     yield from (LeftOut("superseded assertions that are in no fact's history") for _ in replaced)
 
 
-def _history(root: Path, claim: Claim, replaced: dict[str, Claim]) -> Iterator[Row]:
+def _history(root: Path, claim: Claim, replaced: dict[str, Claim], rivals: list[str]) -> Iterator[Row]:
     """Oldest first, taking versions out of `replaced`. Of several that one claim corrects, it takes one."""
-    versions = [_fields(root, claim) | {"status": "expired" if claim.lifecycle == "expired" else "current"}]
+    status = "expired" if claim.lifecycle == "expired" else "current"
+    versions = [_fields(root, claim) | {"status": status, "conflicts_with": rivals}]
     while older := [key for key in claim.supersedes if key in replaced and _is_the_users(replaced[key])]:
         claim = replaced.pop(older[0])
         versions[-1]["supersedes"] = _id(claim)
