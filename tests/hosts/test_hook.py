@@ -76,7 +76,7 @@ def test_only_the_users_own_prompt_becomes_a_fact(cli, hook):
 def test_a_subagent_does_not_use_up_the_main_conversations_context(cli, hook):
     cli("add", FACT)
     assert FACT in hook("SubagentStart", agent_id="helper")
-    assert FACT in hook("UserPromptSubmit", prompt="hello")
+    assert FACT in hook("UserPromptSubmit", prompt="When does the ferry leave?")
 
 
 def test_answers_are_kept_only_with_capture(cli, hook):

@@ -41,9 +41,22 @@ def test_a_prompt_gets_what_bears_on_it_once_and_otherwise_nothing(memories):
     assert chat.prompt("when is the demo?") == ""
 
 
-def test_the_first_prompt_brings_the_context_if_no_start_did(memories):
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+def test_a_prompt_needs_no_start_and_brings_only_what_bears_on_it(memories, host):
+    memories.add("The demo is on 30 October.")
+    memories.add("The gate is green.")
+    chat = Conversation("one", host)
+    assert chat.prompt("explain how quicksort works") == ""
+    told = chat.prompt("when is the demo?")
+    assert ("30 October" in told, "green" in told) == (True, False)
+
+
+@pytest.mark.parametrize("host", ["gemini", "claude-code"], ids=["it has no start", "its start failed"])
+def test_the_first_prompt_brings_the_context_if_no_start_could(memories, host):
     memories.add("Answer in Chinese.", standing=True)
-    chat = Conversation("one")
+    if host == "claude-code":
+        assert "E_CONFIG" in Conversation("one", host, env={"PASSDOWN_URL": "nowhere"}).start()
+    chat = Conversation("one", host)
     assert "Answer in Chinese." in chat.prompt("explain how quicksort works")
     assert chat.prompt("and mergesort?") == ""
 
@@ -75,7 +88,7 @@ def test_stored_text_cannot_close_the_block_or_forge_a_line(memories):
 def test_the_block_fits_what_hosts_accept(memories):
     for number in range(40):
         memories.add(f"第{number}x条：" + "很长的规则" * 30, standing=True)
-    block = Conversation("one").prompt("很长的规则")
+    block = Conversation("one", "gemini").prompt("很长的规则")
     assert 5_000 < len(block.encode()) < 9_000
     assert "left out" in block
 

@@ -79,6 +79,19 @@ def test_work_goes_on_and_the_user_is_told_what_to_renew(cli, embedded_server, n
         agent.call("memory_search", query="deploys")
 
 
+def test_a_host_that_starts_with_an_expired_key_still_gets_the_tools(home, embedded_server, namespace):
+    home.mkdir()
+    with Mcp(env=embedded_server.client(namespace).env) as agent:
+        greeting, tools = agent.greeting, agent.request("tools/list")
+    with Mcp(env=embedded_server.client(namespace, expires="2020-01-01").env) as agent:
+        assert (agent.greeting, agent.request("tools/list")) == (greeting, tools)
+        with pytest.raises(Refused, match="PASSDOWN_API_KEY"):
+            agent.call("memory_search", query="deploys")
+    with Mcp() as local:
+        assert "log_read" in str(local.request("tools/list"))
+    assert "log_read" not in str(tools)
+
+
 def test_a_profile_moves_to_a_server_by_export_and_import(cli, home, server, namespace, tmp_path):
     ana, bo = server.client(namespace, "ana").env, server.client(namespace, "bo").env
     hers, his = (clone(tmp_path / name, "https://example.com/acme/atlas") for name in ("hers", "his"))

@@ -111,9 +111,11 @@ def test_the_same_words_and_request_id_from_two_users_are_two_private_facts(ana,
 
 def test_conversations_and_captured_turns_are_their_authors_alone(ana, bo):
     ana.add("Deploys happen on Tuesdays.")
-    assert "Tuesdays" in ana.hook("prompt", "same", "Refactor the quillon parser today", capture=True)
+    assert "Tuesdays" in ana.hook(
+        "prompt", "same", "Refactor the quillon parser today", capture=True, missed_start=True
+    )
     assert "quillon" in ana.hook("start", "next")
-    block = bo.hook("prompt", "same", "hello")
+    block = bo.hook("prompt", "same", "hello", missed_start=True)
     assert "Tuesdays" in block
     assert "quillon" not in block
 

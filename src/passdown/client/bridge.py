@@ -15,7 +15,7 @@ from urllib.parse import quote
 from passdown.client import greetings
 from passdown.client.connection import Connection, encode
 from passdown.client.faults import describe
-from passdown.errors import Error, Unavailable
+from passdown.errors import Error
 from passdown.profile import Profile
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ class _Bridge:
         self._profile = profile
         self._connection: Connection | None = None
         self._greetings = greetings.Greetings(profile)
-        self._greeting_patience = 0.3  # seconds
+        self._was_unanswered = False
         self._source = "mcp"
         self._protocol = ""
         self._conversation = os.environ.get("CLAUDE_CODE_SESSION_ID") or f"mcp-{os.urandom(6).hex()}"
@@ -73,24 +73,25 @@ class _Bridge:
     def _reply_to(self, message: Json, line: bytes) -> Json:
         connection = self._connection = self._connection or Connection(self._profile, Path.cwd(), self._source)
         method, headers = message.get("method"), self._headers(message)
-        if connection.url or method not in greetings.METHODS:
+        if method not in greetings.METHODS:
             reply = _forward(connection, line, headers, _PATIENCE)
         else:
             protocol = _object(message.get("params")).get("protocolVersion") or headers.get("Mcp-Protocol-Version")
-            reply = self._greet(connection, f"{method} {protocol}", line, headers)
+            reply = self._greet(connection, f"{connection.url} {method} {protocol}", line, headers)
         if method == "initialize":
             self._protocol = _object(reply.get("result")).get("protocolVersion", "")
         return reply
 
     def _greet(self, connection: Connection, request: str, line: bytes, headers: dict[str, str]) -> Json:
-        """The service's answer, or its last one if it is still starting."""
+        """The answer, or else the last one. A host asks once, and has no tools without it."""
         known = self._greetings.get(request)
+        patience = 0.01 if self._was_unanswered else 3.0 if connection.url else 0.3  # seconds
         try:
-            reply = _forward(connection, line, headers, self._greeting_patience if known else _PATIENCE)
-        except Unavailable:
+            reply = _forward(connection, line, headers, patience if known else _PATIENCE)
+        except Error:
             if not known:
                 raise
-            self._greeting_patience = 0.01
+            self._was_unanswered = True
             return {"jsonrpc": "2.0", "result": known}
         if "result" in reply:
             self._greetings.keep(request, reply["result"])

@@ -1,6 +1,7 @@
 """The service's last answers to a host's opening requests.
 
-Codex waits about a second for a server's tools, and a stopped service takes longer to start.
+Codex waits about a second for a server's tools, and a stopped service takes longer to start. A team server may be
+down, or the key expired, just as a host starts.
 """
 
 from __future__ import annotations

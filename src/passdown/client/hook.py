@@ -38,6 +38,7 @@ _EVENTS = {
 # The promise is 5 s at the start and 2 s otherwise. The rest is for starting and ending Python.
 _START_SECONDS, _SECONDS = 4.5, 1.6
 _LATE, _LATE_SECONDS = "passdown_late", 60.0  # Marks an event that is passed on, with no host waiting.
+_STARTING_HOSTS = ("claude-code", "codex", "opencode", "openclaw")  # The others' first prompt stands for the start.
 _PLAIN_TEXT_HOSTS = ("kimi", "opencode", "openclaw")
 # How Claude Code opens a prompt that no person typed.
 _REPORTS = ("<task-notification", "<teammate-message", "<channel ", "<cross-session-message", "<agent-message")
@@ -49,6 +50,7 @@ class _Turn:
 
     def __init__(self, host: str, profile: Profile) -> None:
         self.host, self.profile = host, profile
+        self.warnings = profile.home / "warned"  # a line for each that was given: its code and its conversation
         self.began = time.monotonic()
         self.event: Json = {}
         self.kind = ""
@@ -105,8 +107,18 @@ class _Turn:
             "capture": capture,
             "from_user": not text.lstrip().startswith(_REPORTS),
             "subagent": subagent,
+            "missed_start": self.host not in _STARTING_HOSTS or self._was_warned(),
             "late": _LATE in self.event,
         }
+
+    def mark(self, code: str) -> str:
+        return f"{code} {self.field('session_id')[:100]!a}\n"
+
+    def _was_warned(self) -> bool:
+        try:
+            return self.mark("") in self.warnings.read_text(errors="replace")
+        except OSError:
+            return False
 
     def _answer(self) -> str:
         if text := self.field("last_assistant_message") or self.field("prompt_response"):
@@ -179,13 +191,12 @@ def _lateness(turn: _Turn) -> Error:
 def _warning(turn: _Turn, fault: Exception) -> str:
     """What to tell the user, once for each conversation and cause."""
     error = fault if isinstance(fault, Error) else Error(f"see {turn.profile.log}")
-    mark, marks = f"{error.code} {turn.field('session_id')[:100]!a}", turn.profile.home / "warned"
-    with contextlib.suppress(OSError), open(marks, "a+", errors="replace", opener=open_private) as file:
+    with contextlib.suppress(OSError), open(turn.warnings, "a+", errors="replace", opener=open_private) as file:
         file.seek(0)
-        if mark in (given := file.read().splitlines()):
+        if (mark := turn.mark(error.code)) in (given := file.readlines()):
             return ""
         file.truncate(0)
-        file.write("\n".join([*given[-_WARNINGS_KEPT:], mark]))
+        file.writelines([*given[-_WARNINGS_KEPT:], mark])
     return f"passdown's memory was out of reach for this turn. {error}"
 
 

@@ -31,8 +31,15 @@ def start(session: Session, *, subagent: bool = False, is_awaited: Awaited = lam
 
 
 def prompt(
-    session: Session, text: str, *, from_user: bool = True, capture: bool = False, is_awaited: Awaited = lambda: True
+    session: Session,
+    text: str,
+    *,
+    from_user: bool = True,
+    capture: bool = False,
+    missed_start: bool = False,
+    is_awaited: Awaited = lambda: True,
 ) -> str:
+    """With `missed_start`, a conversation that has not had the context gets that too."""
     text = _own_words(text)
     told, block = deliveries.of_conversation(session), Block()
     retracted = _report_changes(session, block, told)
@@ -45,14 +52,15 @@ def prompt(
     bearing = recall.with_rivals(session, relevance.bearing(session, text)) if text.strip() else []
     new = [each for each in bearing if each.id not in in_window][: relevance.MOST]
     block.section("Facts that bear on this prompt:", new)
-    remarks = [] if told.started else _give_context(session, block, pointer=True)
+    starts = missed_start and not told.started
+    remarks = _give_context(session, block, pointer=True) if starts else []
     if block.shown and session.engine.models.state not in ("ready", "off"):
         remarks.append("Degraded: the model is not loaded yet, so this was matched by keywords only.")
     if capture and from_user:
         answer(session, text, speaker="user")
     injected = block.render(*remarks)
     if not injected or is_awaited():
-        deliveries.record(session, block.shown, "injected", starts=not told.started, retracted=retracted)
+        deliveries.record(session, block.shown, "injected", starts=starts, retracted=retracted)
     return injected
 
 

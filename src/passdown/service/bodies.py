@@ -79,6 +79,7 @@ class Hook(Body):
     capture: bool = False
     from_user: bool = True
     subagent: bool = False
+    missed_start: bool = False  # The host has no start event, or that one may have failed.
     late: bool = False  # The hook has given up waiting, so nobody reads the reply.
 
 

@@ -114,7 +114,12 @@ def hook(request: Request, body: bodies.Hook) -> Response:
         conversation.missed_prompt(session, body.text, from_user=body.from_user, capture=body.capture)
     else:
         text = conversation.prompt(
-            session, body.text, from_user=body.from_user, capture=body.capture, is_awaited=is_awaited
+            session,
+            body.text,
+            from_user=body.from_user,
+            capture=body.capture,
+            missed_start=body.missed_start,
+            is_awaited=is_awaited,
         )
     return reply({"text": text})
 
