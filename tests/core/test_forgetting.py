@@ -65,6 +65,14 @@ def test_a_token_is_of_no_use_in_another_project(memories, home, tmp_path, refus
     assert memories.list()
 
 
+def test_a_token_is_of_no_use_for_another_topic(memories, refused):
+    locker = memories.add("locker code plum-771").memory
+    token = memories.forget("locker code").confirm
+    with refused("E_INVALID"):
+        memories.forget("retreat", confirm=token)
+    assert memories.forget("Locker  code", confirm=token).erased == [locker.id]
+
+
 def test_a_mistyped_id_to_keep_stops_the_erasure(memories, refused):
     kept = memories.add("locker code plum-771").memory
     token = memories.forget("locker").confirm

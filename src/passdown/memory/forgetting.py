@@ -89,8 +89,9 @@ def forget(
 ) -> Forgetting:
     session.require_writer()
     topic = checks.string(topic, "the topic", limits.QUERY).strip() if topic else None
+    about = topic and session.fingerprint(topic.casefold())
     if confirm:
-        return _carry_out(session, checks.label(confirm, "confirm"), [keep] if isinstance(keep, str) else keep)
+        return _carry_out(session, checks.label(confirm, "confirm"), about, [keep] if isinstance(keep, str) else keep)
     restrictions = {
         "categories": checks.choices(categories, CATEGORIES, "categories"),
         "source": checks.label(source, "source") if source else None,
@@ -114,7 +115,7 @@ def forget(
     token = secrets.token_hex(8) if matches else None
     if token:
         successors = {row.memory.id: row.memory.superseded_by for row in versions}
-        plan = {"ids": successors, "places": places, "at": times.now()}
+        plan = {"ids": successors, "about": about, "places": places, "at": times.now()}
         with session.write(durable=False) as writer:
             writer.set_note("forget", _plan_key(session, token), plan, times.now() + _TOKEN_LIFE)
     related = _related(session, topic, matches) if topic else []
@@ -157,12 +158,14 @@ def _related(session: Session, topic: str, matches: list[Memory]) -> list[Memory
     return [each.memory for each in found if each.memory.id not in matched][:3]
 
 
-def _carry_out(session: Session, token: str, keep: Collection[str]) -> Forgetting:
+def _carry_out(session: Session, token: str, about: str | None, keep: Collection[str]) -> Forgetting:
     key = _plan_key(session, token)
     with session.read() as reader:
         plan = reader.note("forget", key)
         if not plan or times.now() - plan["at"] > _TOKEN_LIFE:
             raise NotFound("confirm is not the token of a preview made in the last hour; preview, and pass its token")
+        if about and about != plan["about"]:
+            raise Invalid("that token is from the preview of another topic, so nothing was erased; preview this one")
         if not set(keep) <= set(plan["ids"]):
             raise Invalid("an id to keep is not among the matches, so nothing was erased; check it")
         kept = {each.memory.id for row in reader.find("id", keep) for each in chains.versions(reader, row)}
