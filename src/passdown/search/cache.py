@@ -12,7 +12,7 @@ from passdown.search.errors import NoModel
 
 Role = Literal["embedder", "reranker"]
 
-LAYOUT = 1  # Rises whenever a model would be prepared differently.
+LAYOUT = 2  # Rises whenever a model would be prepared differently.
 _NAMED = {
     ("embedder", "default"): "ibm-granite/granite-embedding-97m-multilingual-r2",
     ("embedder", "fast"): "ibm-granite/granite-embedding-107m-multilingual",

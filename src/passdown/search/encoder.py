@@ -1,7 +1,9 @@
 """Runs a prepared model on ONNX Runtime."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
 from pathlib import Path
@@ -15,23 +17,20 @@ from tokenizers import Tokenizer
 from passdown.search.cache import Card
 
 _WORKERS = min(os.cpu_count() or 1, 8)
+_SMALL = 100_000_000  # bytes. The runtime fixes a model's threads when it loads, so a small one is loaded twice.
 _CHARACTERS_PER_TOKEN = 16  # More than any real text needs, so the rest of a long one is never tokenised.
 
 
 class Encoder:
-    """A loaded model. Each text runs on a thread of its own, and one more thread helps where it can."""
+    """A loaded model. A text that has it to itself runs on two threads, and any other on one."""
 
     def __init__(self, folder: Path, card: Card) -> None:
         self.identity = card.identity
         self._card = card
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(_WORKERS, 2)
-        # A helper that spins while it waits is a little quicker on an idle machine, and much slower on a busy one.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_mem_pattern = False  # It would keep a plan for every length of text.
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+        self._session = self._paired = _load(folder / "model.onnx", threads=min(_WORKERS, 2))
+        if _WORKERS > 1 and card.sizes["model.onnx"] <= _SMALL:
+            self._session = _load(folder / "model.onnx", threads=1)
+        self._running: set[int] = set()  # threads
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
@@ -74,12 +73,32 @@ class Encoder:
             feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": segments}
         else:
             feed["words"] = self._words[ids].astype(np.float32)
-        output: NDArray[np.float32] = self._session.run([self._output], {name: feed[name] for name in self._inputs})[0][
-            0
-        ]
+        with self._turn() as session:
+            (outputs,) = session.run([self._output], {name: feed[name] for name in self._inputs})
+        output: NDArray[np.float32] = outputs[0]
         if output.ndim == 2:
             output = output[0] if self._card.head == "cls" else output.mean(axis=0)
         return output
 
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[onnxruntime.InferenceSession]:
+        self._running.add(thread := threading.get_ident())
+        try:
+            yield self._paired if len(self._running) == 1 else self._session
+        finally:
+            self._running.discard(thread)
+
     def _clean(self, text: str) -> str:
         return text[: self._card.max_tokens * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
+
+
+def _load(path: Path, *, threads: int) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # The second thread stays awake between the steps of one text, and no longer: it would slow a busy machine.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "200")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_mem_pattern = False  # It would keep a plan for every length of text.
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

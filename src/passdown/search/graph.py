@@ -89,24 +89,23 @@ class _Graph:
         return self.op("LayerNormalization", states, self.weight(f"{layer}.weight"), self.bias(layer), epsilon=epsilon)
 
     def linears(self, states: str, *layers: str, parts: int = 1) -> list[str]:
-        """Apply layers to the same input in 8 bits, each cut into `parts` outputs.
+        """Apply layers to the same input as one product in 8 bits, and cut the result into `parts`.
 
         Each token is scaled to its own largest value first. One range for the whole text would let a few
         outlying tokens flatten the rest.
         """
-        peak = self.op("ReduceMax", self.op("Abs", states), axes=[-1])
-        peak = self.op("Max", peak, np.float32(1e-9))
-        codes = self.op("QuantizeLinear", self.op("Div", states, peak), np.float32(1 / 127), np.uint8(128))
-        outputs = []
-        for layer in layers:
-            bias = self.bias(layer)
-            for part, matrix in enumerate(np.split(self.weight(f"{layer}.weight"), parts)):
-                step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / np.float32(_WEIGHT_RANGE)
-                rounded = np.rint(matrix.T / step).astype(np.int8)
-                scales = np.float32(1 / 127), step
-                product = self.op("MatMulIntegerToFloat", codes, rounded, *scales, np.uint8(128), domain=_RUNTIME)
-                output = self.op("Mul", product, peak)
-                outputs.append(output if bias is None else self.op("Add", output, np.split(bias, parts)[part]))
+        matrix = np.concatenate([self.weight(f"{layer}.weight") for layer in layers])
+        step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / np.float32(_WEIGHT_RANGE)
+        rounded = np.rint(matrix.T / step).astype(np.int8)
+        peak = self.op("Max", self.op("ReduceMax", self.op("Abs", states), axes=[-1]), np.float32(1e-9))
+        product = self.op("DynamicQuantizeMatMul", self.op("Div", states, peak), rounded, step, domain=_RUNTIME)
+        output = self.op("Mul", product, peak)
+        if biases := [bias for bias in map(self.bias, layers) if bias is not None]:
+            output = self.op("Add", output, np.concatenate(biases))
+        if parts == 1:
+            return [output]
+        outputs = [f"{output}_{part}" for part in range(parts)]
+        self._nodes.append(helper.make_node("Split", [output], outputs, axis=-1))
         return outputs
 
     def linear(self, states: str, layer: str) -> str:
@@ -148,8 +147,8 @@ def _bert(graph: _Graph, head: Head, max_tokens: int) -> str:
     depth = config["num_hidden_layers"]
     for number in range(depth):
         layer = f"encoder.layer.{number}"
-        parts = (f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))
-        query, key, value = graph.linears(states, *parts)
+        projections = (f"{layer}.attention.self.{name}" for name in ("query", "key", "value"))
+        query, key, value = graph.linears(states, *projections, parts=3)
         if number == depth - 1 and head != "mean":  # Only the first token's state is read after this.
             states, query = graph.first_token(states), graph.first_token(query)
         attended = graph.linear(graph.attend(query, key, value), f"{layer}.attention.output.dense")

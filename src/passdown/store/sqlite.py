@@ -42,62 +42,67 @@ def _create(profile: Profile) -> None:
 
 
 class SqliteStore:
-    """Writers of one process queue for one connection, because SQLite's own lock is unfair."""
+    """Writers of one process take turns, because SQLite's own lock is unfair.
+
+    Reads and writes take the connection that was used last. Another's commit makes a connection drop its
+    cache and decrypt every page again, and its own does not.
+    """
 
     def __init__(self, path: Path, key: bytes, claim: apsw.Connection) -> None:
         if path.stat().st_size == 0:
             raise Damaged(f"the store {path} is an empty file; restore a backup into a new profile")
         self._path, self._key, self._claim = path, key, claim
-        self._readers: queue.SimpleQueue[apsw.Connection] = queue.SimpleQueue()
+        self._idle: queue.LifoQueue[apsw.Connection] = queue.LifoQueue()
         self._turn = threading.Lock()
-        self._writer = connect(path, key)
+        self._is_closed = False
         try:
-            self._prepare()
+            with self._connection() as database:
+                self._prepare(database)
         except BaseException:
-            self._writer.close()
+            self._disconnect()
             raise
 
-    def _prepare(self) -> None:
-        database = self._writer
+    def _prepare(self, database: apsw.Connection) -> None:
         database.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)  # A refusal must change no file.
         found = sqlite_file.require_known_format(database)
         database.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
-        database.pragma("secure_delete", 1)
-        database.transaction_mode = "IMMEDIATE"
         if found < len(migrations.MIGRATIONS):
             self._migrate()
         with contextlib.suppress(apsw.BusyError, apsw.ReadOnlyError):
-            self._scrub()
+            self._scrub(database)
 
     def _migrate(self) -> None:
         """A copy in the old format is kept until the next erasure. No write can come between the two."""
-        with self._writer, self._reader() as unchanged:
-            if (found := migrations.version(self._writer)) < len(migrations.MIGRATIONS):
-                sqlite_file.copy(unchanged, self._path.with_name(f"format-{found}.db"), self._key)
-                migrations.migrate(self._writer)
+        with contextlib.closing(connect(self._path, self._key)) as database, self._connection() as unchanged:
+            database.transaction_mode = "IMMEDIATE"
+            with database:
+                if (found := migrations.version(database)) < len(migrations.MIGRATIONS):
+                    sqlite_file.copy(unchanged, self._path.with_name(f"format-{found}.db"), self._key)
+                    migrations.migrate(database)
 
     @contextlib.contextmanager
-    def read(self, namespace: str) -> Iterator[Transaction]:
-        with explained(self._path), self._reader() as database, database:
-            yield Transaction(database, namespace)
-
-    glance = read
-
-    @contextlib.contextmanager
-    def _reader(self) -> Iterator[apsw.Connection]:
+    def _connection(self) -> Iterator[apsw.Connection]:
+        if self._is_closed:
+            raise Storage("the store has been closed; try again")
         try:
-            database = self._readers.get_nowait()
+            database = self._idle.get_nowait()
         except queue.Empty:
             database = connect(self._path, self._key)
         try:
             yield database
         finally:
-            self._readers.put(database)
+            self._idle.put(database)
+
+    @contextlib.contextmanager
+    def read(self, namespace: str) -> Iterator[Transaction]:
+        with explained(self._path), self._connection() as database, database:
+            yield Transaction(database, namespace)
+
+    glance = read
 
     @contextlib.contextmanager
     def write(self, namespace: str, *, durable: bool = True) -> Iterator[Transaction]:
-        with self._turn, explained(self._path):
-            database = self._writer
+        with self._turn, explained(self._path), self._connection() as database:
             transaction = Transaction(database, namespace)
             database.pragma("synchronous", "full" if durable else "normal")
             database.execute("BEGIN IMMEDIATE")
@@ -110,30 +115,30 @@ class SqliteStore:
                     database.execute("ROLLBACK")
             if transaction.has_erased:
                 try:
-                    self._scrub()
+                    self._scrub(database)
                 except apsw.BusyError:
                     raise Storage(
                         "the memories are erased, but another process is reading the store, so its write-ahead "
                         "log still holds an encrypted copy; end that process and run `passdown stop`"
                     ) from None
 
-    def _scrub(self) -> None:
+    def _scrub(self, database: apsw.Connection) -> None:
         """Remove what still holds erased text: the write-ahead log's frames, and copies made for migrations."""
-        if last := self._writer.execute("SELECT max(id) FROM unscrubbed").get:
+        if last := database.execute("SELECT max(id) FROM unscrubbed").get:
             for older in sqlite_file.migration_copies(self._path):
                 sqlite_file.remove(older)
-            sqlite_file.empty_log(self._writer)
-            self._writer.execute("DELETE FROM unscrubbed WHERE id <= ?", (last,))
+            sqlite_file.empty_log(database)
+            database.execute("DELETE FROM unscrubbed WHERE id <= ?", (last,))
 
     def namespaces(self) -> list[str]:
-        with explained(self._path), self._reader() as database:
+        with explained(self._path), self._connection() as database:
             return [str(name) for (name,) in database.execute("SELECT namespace FROM spaces")]
 
     def lapsed(self, now: float) -> dict[str, list[int]]:
         records = """SELECT namespace, number FROM records
                      WHERE expires < 1e999 AND expires <= ?
                      AND (kind = 'excerpt' OR status = 'candidate' OR (kind = 'fact' AND status = 'current'))"""
-        with explained(self._path), self._reader() as database:
+        with explained(self._path), self._connection() as database:
             notes = database.execute("SELECT DISTINCT namespace FROM notes WHERE expires <= ?", (now,))
             due: dict[str, list[int]] = {str(namespace): [] for (namespace,) in notes}
             for namespace, number in database.execute(records, (now,)):
@@ -150,7 +155,10 @@ class SqliteStore:
 
     def close(self) -> None:
         with self._turn:
-            while not self._readers.empty():
-                self._readers.get().close()
-            self._writer.close()
+            self._is_closed = True
+            self._disconnect()
             self._claim.close()
+
+    def _disconnect(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()

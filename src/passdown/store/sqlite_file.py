@@ -20,6 +20,7 @@ def connect(path: Path, key: bytes) -> apsw.Connection:
     database.pragma("cipher", "chacha20")
     database.pragma("key", f"x'{key.hex()}'")
     database.pragma("temp_store", "memory")  # Temporary files are not encrypted.
+    database.pragma("secure_delete", 1)
     database.pragma("fullfsync", 1)  # On macOS a plain fsync stops at the drive's cache.
     return database
 
@@ -59,7 +60,6 @@ def drafted(path: Path, key: bytes) -> Iterator[apsw.Connection]:
     open(path, "xb", opener=open_private).close()
     try:
         with contextlib.closing(connect(path, key)) as database:
-            database.pragma("secure_delete", 1)
             yield database
             database.pragma("journal_mode", "wal")
     except BaseException:
