@@ -39,7 +39,7 @@ _CATEGORIES: dict[Category, str] = {
         |(?:{_I}(?:want|plan|wanna)|{_I_AM}(?:planning|trying|going)|\bi'd (?:like|love)
           |\bmy plan is) (?:to )?
           (?:become|retire|emigrate|lose|quit|.{{0,80}}\b(?:years?|some ?day|one day|eventually|by 20\d\d
-            |abroad|career))\b
+            |abroad|career|before i(?:'m| turn| die)))\b
         |\b(?:some ?day|one day|eventually|long[- ]term),? i\b
         |{_ME_ZH}.{{0,8}}(?:目标|梦想|理想|愿望|志向|立志|备考|攒钱|存钱)|^争取.{{0,8}}年
         |{_ME_ZH}.{{0,8}}(?:想|打算|计划|准备|希望|要|争取).{{0,20}}(?:年|岁|将来|未来|以后|成为|退休|转行
@@ -57,7 +57,7 @@ _CATEGORIES: dict[Category, str] = {
     "capability": rf"""{_I}(?:speak|know (?!that|what|why|it|this|you|the|right)|can(?:'?t|not)? (?:\w+ly )?
           (?:speak|read|write|play|drive|swim|cook|code|program|sing|draw|ride)
             |don'?t (?:know|speak|understand) (?!how|wh|if|th|it|you)\w)
-        |{_I_AM}(?:(?:good|great|bad|rubbish|terrible|hopeless|strong|weak|decent|skilled) (?:at|with|in)
+        |{_I_AM}(?:(?:good|great|bad|rubbish|terrible|hopeless|strong|weak|decent|skilled|handy) (?:at|with|in)
           |new to|fluent|proficient
           |(?:un)?(?:familiar|comfortable) (?:with|in)|experienced|certified|rusty
           |an? (?:\w+ )?(?:expert|beginner|novice|newbie))\b
@@ -66,14 +66,14 @@ _CATEGORIES: dict[Category, str] = {
           |(?:\w+ ){{0,4}}experience)\b
         |\bmy \w+ (?:skills? )?(?:is|are) {_ADVERBS}(?:rusty|fluent|basic|strong|weak|poor|decent|limited)\b
         |{_ME_ZH}.{{0,14}}(?:擅长|精通|熟|在行|拿手|新手|小白|入门|不通|零基础|流利|没[用学写]过|没接触过
-          |资格证|[四六八十]级|很溜|[会懂]一点|能看懂
+          |资格证|[四六八十]级|很溜|[会懂]一点|能看懂|[看听]得懂
           |水平|[语学文].{{0,2}}(?:不太?好|一般|很好|还行|不错|很差))
         |{_ME_ZH}[也只还都]?不?太?[会懂](?![在把去再晚早记你这]|尽快)
           |{_ME_ZH}[写用做]了{_COUNT_ZH}{{1,3}}年""",
     "preference": rf"""{_I}(?:(?:don'?t|do not|never) {_ADVERBS})?(?:prefer|like|love|hate|dislike|enjoy
       |adore|favou?r|avoid|detest
           |eat|drink|use(?! this)|listen to|tend to|can'?t stand)\b(?! you\b(?! to)| where)
-            |\bi(?:'d| would) (?:much )?rather\b
+            |\bi(?:'d| would) (?:much )?rather\b|{_I_HAVE}(?:never )?(?:liked|loved|hated|preferred|enjoyed)\b
             |\bi (?:always|never|usually|normally|rarely)\b(?! (?:said|get|got|asked))
         |{_I_AM}(?:an? (?:\w+ )?(?:fan|person)|into|fond of|keen on)\b|\bfavou?rite\b
           |\bmy (?:go-to|prefer\w+|thing)\b
@@ -134,7 +134,7 @@ _WORK = pattern(
       |项目|仓库|[周例]会|截止|演示|提交|合并|客户"""
 )
 _CONVERSATION = pattern(
-    r"""\b(?:(?:with|call|address|ask|(?:talk|speak|write|things) to) me|answers|answer (?:me|in)|answering
+    r"""\b(?:(?:with|call|address|ask|(?:talk|speak|write|things) to|write for) me|answers|answer (?:me|in)|answering
       |repl(?:y in|ies)|respond in|sugarcoat|the word|(?:your|short|brief|concise) responses?|explanations?
       |emojis?
       |apologi\w+|tone|flatter\w+|pleasantries|jargon|bullet points|concise|blunt|unsure|small talk|i ask

@@ -9,6 +9,7 @@ import re
 from typing import NamedTuple
 
 from passdown.memory.intake import cues, grammar
+from passdown.memory.intake.asides import statement_beside_an_aside
 from passdown.memory.intake.patterns import HAN, HIDDEN, pattern, shape
 
 
@@ -54,8 +55,8 @@ _PLAIN = rf"""{_REMEMBER}|never forget|(?:it'?s )?worth remembering|so (?:that )
     |(?:one )?for your (?:memory|records|notes)
     |(?:{_THIS}|things|note to self|a (?:fact|rule)|here'?s {_THIS}|here are {_THIS})(?: for you| i want you)?
       [ ]to (?:remember|keep in mind)
-    |(?:note|jot|write|take)(?: {_THIS})? down(?! (?:in|on|to|as|the|a|all)\b)|(?:make|keep) a note(?: of)?
-      |take note(?: of)?"""
+    |(?:note|jot|write|take)(?: {_THIS})? down(?! (?:in|on|to|as|the|a|all)\b)
+    |(?:(?:make|keep) a|take) note(?: of)?(?! (?:in|on|at|to) (?:the|this|my)\b)"""
 # Verbs that as often point at something in today's task.
 _LOOSE = rf"""(?:don'?t|do not) (?:ever )?forget|(?:keep|bear)(?: {_THIS})? in mind
     |(?:save|store|record|note) (?:this|that)(?= ?[:,.!]|$| (?:i|my|we|our)\b)|note(?=:)"""
@@ -76,7 +77,7 @@ _CHINESE = rf"""{_ADDRESS_ZH}(?:(?P<plain_zh>[记記](?:住|下来?|一下|一�
       |(?:保?存|记录?|写|添?加|放)[到进入在](?:你的)?(?:长期)?(?:记忆|备忘录| ?memory)[里中库]?
         |{_REMEMBER}(?:一下)?(?=[ ,:]{{0,2}}{HAN}))
     |(?:记录一?下来?|保?存一?下)(?P<aside>(?=[,:]))?|备注一?下|别忘[了记]了?|不要忘[了记]了?|[记記]得)
-    (?:一下)?(?:{_THIS_ZH}(?=[:,。!]|$))?了?(?:[哈啊吧哦呀啦哟喔噢嘛]|好[吗么]|[吗没](?=[?。]?$))?"""
+    (?:一下)?(?:{_THIS_ZH}(?=[:,。!]|$))?了?(?:[哈啊吧哦呀啦哟喔噢嘛咯喽呗]|好[吗么]|[吗没](?=[?。]?$))?"""
 
 _REQUEST = pattern(
     rf"""(?:^|(?<=[,;:(])|(?<=[,;:] )|(?<= [-–—] )|(?<=—)|(?<= )(?=(?:and|but|please|pls) |{HAN})|(?<=\*\*)
@@ -86,11 +87,12 @@ _REQUEST = pattern(
 )
 _VERB_HINT = pattern(
     r"""m[a-z]{0,4}b|mem|mmer|forget|mind|note|down|futur|forward|now on|later|next time|s[at][vo]r?e|keep
-      |rec|[记記忘存备]"""
+      |rec|retain|file|perman|long term|\b(?:pin|lock|hold|hang|stick)|[记記忘存备]"""
 )
 _LINK = pattern(r"\*{0,2} ?(?P<pause>[:,;!–—-]+|\.{3})?\*{0,2} ?(?:(?P<that>that|taht|tht)[:,]? |(?P<to>to) )?")
 _NAMED_FIRST = pattern(
-    rf"{_ADDRESS_ZH}把(?P<subject>[^,:。]{{2,30}}?)(?:这[件个][事儿]{{1,2}})?记(?:住|下来?|一下)(?=:|[。!]?$)"
+    rf"""{_ADDRESS_ZH}把(?P<subject>[^,:。]{{2,30}}?)(?:这[件个][事儿]{{1,2}})?
+      (?:记(?:住|下来?|一下)|[记存加写][到进入](?:你的)?(?:长期)?记忆[里中]?)(?=:|[。!]?$)"""
 )
 _SEVERAL = pattern(r"\b(?:these|those|all|following|above|things|facts|rules|points)\b|[些几两三]|以[下上]|[下上]面")
 _FOR_LATER = pattern(rf"\b(?!for me){_LATER}\b|\balways\b|以后|今后|往后|下[次回]|长期|永[久远]")
@@ -119,14 +121,14 @@ _THE_PAST = pattern(
     |that (?:time|day|one)\b|(?:上次|之前那|刚才|昨天那|那次)(?![^,]{0,12}是)|我们?(?:上次|刚才|之前说)"""
 )
 _A_FEATURE = pattern(
-    r"""[的过呢]|[^,]{0,12}(?:功能|按钮|选项|[勾复]选框|开关)|密码(?![是为:])|用户(?![^,]{0,12}[是在])
+    r"""[的过呢]|[^,]{0,12}(?:功能|按钮|选项|[勾复]选框|开关)|(?:密码|账|时间|日志|笔记)(?![是为:号户])|用户(?![^,]{0,12}[是在])
       |(?:password|login|device)s? (?!is|are)"""
 )
 _SUBJECT = pattern(rf"(?:i|my|me as|we|our|no|always|never)\b|我|咱|{HIDDEN}|(?-i:[A-Z])\w+ \w|\D{{3,60}}\d")
 _TO_DO_ZH = pattern(r"要|把|先|加|给|去|带")
 _FOR_NOW = pattern(
     r"""\bfor (?:now|the moment|this (?:task|chat|session|conversation))\b
-      |\b(?:this time|(?:goal|point|task) here)\b|这次|暂时|^先记"""
+      |\b(?:this time|(?:goal|point|task) here|in the middle of)\b|这次|暂时|^先记"""
 )
 
 
@@ -155,6 +157,8 @@ def find_request(sentence: str) -> Request | None:
             request = _opening(sentence, before, wrapper)
         if request:
             return request
+    if not _FOR_NOW.search(form) and (statement := statement_beside_an_aside(form)):
+        return Request("", sentence, sentence[statement])
     return None
 
 
@@ -213,6 +217,8 @@ def _opening(sentence: str, before: str, wrapper: re.Match[str]) -> Request | No
 
 def _is_no_fact(rest: str, wrapper: re.Match[str], link: re.Match[str]) -> bool:
     """Whether what follows the verb is a recollection, a question, or the name of a feature."""
+    if "还记得" in wrapper[0]:
+        return True
     if ":" in (link["pause"] or "") or re.search(r":(?!\d|//)", rest):
         return False
     governed = wrapper.string[wrapper.end() :].lstrip()
