@@ -145,12 +145,17 @@ def _models(embedder: str) -> Models:
 
 def measure(data: Path) -> Iterator[tuple[str, Injection | Flagging]]:
     """Every figure, with the name of its cases."""
-    held_out = cases.store("held-out")
+    held_out = [*map(cases.store, cases.HELD_OUT)]
+    small = [sample for each in held_out for sample in cases.small_stores(each, 5, 20)]
     yield "judgement/work (tuned on)", injection(cases.given_store(data), opened=served)
-    yield "held-out store", injection(held_out, opened=served)
+    yield "held-out stores", injection(*held_out, opened=served)
     yield "judgement/pairs (tuned on)", flagging(cases.given_pairs(data), opened=served)
-    yield "held-out pairs", flagging(cases.pairs("held-out"), opened=served)
-    yield "held-out store, padded to 5,000", injection(cases.crowded(held_out, 5_000), opened=served)
+    yield "held-out pairs", flagging(*map(cases.pairs, cases.HELD_OUT), opened=served)
+    yield "held-out stores, cut to 5", injection(*small)
+    yield (
+        "held-out stores, padded to 5,000",
+        injection(*(cases.crowded(each, 5_000) for each in held_out), opened=served),
+    )
 
 
 def main() -> None:

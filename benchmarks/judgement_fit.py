@@ -1,7 +1,8 @@
 """Fits the weights of the conflict and relevance decisions: `python -m benchmarks.judgement_fit --data DIR`.
 
 Each decision is a logistic regression on named signals, fitted once with the default embedder and once on
-words alone. Its threshold is folded into its bias. The held-out cases are never read here.
+words alone. Its threshold is folded into its bias. The map from prompts to facts is fitted here too.
+The held-out cases are never read.
 """
 
 import argparse
@@ -15,8 +16,9 @@ import numpy as np
 from benchmarks import cases
 from benchmarks.cases import Pair, Store
 from passdown.memory import conflicts, relevance
-from passdown.memory.judging import gauge
+from passdown.memory.judging import gauge, links
 from passdown.memory.judging.contrast import compare
+from passdown.memory.judging.links import Links
 from passdown.memory.judging.neighbour import Neighbour
 from passdown.memory.judging.prompts import Prompt, gist
 from passdown.memory.judging.tokens import widened
@@ -30,7 +32,7 @@ from passdown.search.vectors import Vector
 from passdown.store.base import Entry, Facets
 
 QUIET = 0.9  # The share of needless prompts that get nothing.
-CLASH_ODDS, SAME_ODDS, RELATED_ODDS = 2.6, 3.0, 0.02  # The odds of a yes at which each is taken for one.
+CLASH_ODDS, SAME_ODDS, RELATED_ODDS = 2.6, 3.0, 0.01  # The odds of a yes at which each is taken for one.
 
 Weights = dict[str, float]
 Example = tuple[Signals, bool, float]  # the signals, the answer, and how much it counts
@@ -118,6 +120,19 @@ def fit_conflicts(sets: Sequence[Sequence[Pair]], embedder: Embedder | None) -> 
     }
 
 
+def fit_links(embedder: Embedder, without: Store | None = None) -> Links:
+    """A ridge regression from the vector of each prompt to that of a fact which it needs.
+
+    It learns its cases by heart, so the data folder's are not among them: their figure would say nothing.
+    """
+    stores = [each for each in (cases.links(), *map(cases.store, cases.TUNING_STORES)) if each != without]
+    needs = [(p, fact) for each in stores for p, facts in each.prompts.items() for fact in sorted(facts)]
+    prompts, facts = embedder.encode([p for p, _ in needs], query=True), embedder.encode([fact for _, fact in needs])
+    inputs, outputs = prompts - prompts.mean(axis=0), facts - facts.mean(axis=0)
+    matrix = np.linalg.solve(inputs.T @ inputs + 0.8 * np.eye(inputs.shape[1]), inputs.T @ outputs)
+    return Links(prompts.mean(axis=0), facts.mean(axis=0), matrix.astype(np.float32))
+
+
 def askings(store: Store, embedder: Embedder | None) -> Iterator[tuple[Prompt, list[Signals], list[bool], bool]]:
     """Each prompt that finds anything: its fits, which of them it needs, and whether it needs any fact."""
     shelf = Shelf(store.facts, embedder)
@@ -128,16 +143,16 @@ def askings(store: Store, embedder: Embedder | None) -> Iterator[tuple[Prompt, l
 
 
 def fit_relevance(stores: Sequence[Store], embedder: Embedder | None) -> dict[str, Weights]:
-    whole = [row for store in stores for row in askings(store, embedder)]
-    large = list(askings(cases.crowded(stores[0], 2_000), embedder))
-    # A small store is asked every prompt, so that a task which it has no fact for counts as needless.
-    small = [
-        row
-        for store in stores
-        for size in (1, 3, 10, 20)
-        for sample in cases.small_stores(store, size, 5)
-        for row in askings(sample._replace(prompts=store.prompts), embedder)
-    ]
+    whole, large, small = [], [], []
+    for store in stores:
+        if embedder:  # A map that had seen these prompts would seem better than it is, and get too much weight.
+            gauge.of(embedder).links = fit_links(embedder, without=store)
+        whole += askings(store, embedder)
+        if store is stores[0]:
+            large += askings(cases.crowded(store, 2_000), embedder)
+        # A small store is asked every prompt, so that a task which it has no fact for counts as needless.
+        for sample in (each for size in (1, 3, 10, 20) for each in cases.small_stores(store, size, 5)):
+            small += askings(sample._replace(prompts=store.prompts), embedder)
     fit = regress(
         [
             (signals, needed, 1)
@@ -152,7 +167,7 @@ def fit_relevance(stores: Sequence[Store], embedder: Embedder | None) -> dict[st
 
     need = regress(
         [(need_of(p, fits), needy, 1) for p, fits, answers, needy in whole + large if any(answers) or not needy]
-        + [(need_of(p, fits), any(answers), 1 if any(answers) else 0.04) for p, fits, answers, _ in small],
+        + [(need_of(p, fits), any(answers), 1 if any(answers) else 0.03) for p, fits, answers, _ in small],
         1,
     )
     needless = [weigh(need, need_of(prompt, fits)) for prompt, fits, _, needy in whole if not needy]
@@ -171,6 +186,7 @@ def main() -> None:
         mode: fit_conflicts(pairs, embedder) | fit_relevance(stores, embedder)
         for mode, embedder in (("meaning", default), ("words", None))
     }
+    np.save(str(links.FILE), np.vstack(fit_links(default)).astype(np.float16))
     rounded = json.loads(json.dumps(table), parse_float=lambda number: round(float(number), 2))
     Path(str(files("passdown.memory.judging")), "weights.json").write_text(json.dumps(rounded, indent=2) + "\n")
 

@@ -16,7 +16,7 @@ def assert_reaches(figures, **floors):
 @needs_data
 @pytest.mark.model
 def test_prompts_get_the_facts_they_need_and_others_get_none():
-    assert_reaches(injection(cases.given_store(BENCHMARKS)), delivered=80, quiet=88)
+    assert_reaches(injection(cases.given_store(BENCHMARKS)), delivered=82, quiet=88)
 
 
 @needs_data
@@ -27,8 +27,8 @@ def test_contradictions_are_listed_and_marked():
 
 @pytest.mark.model
 def test_both_hold_on_cases_that_were_not_tuned_on():
-    assert_reaches(injection(cases.store("held-out")), delivered=65, quiet=85)
-    assert_reaches(flagging(cases.pairs("held-out")), may_replace=85, precision=80, recall=50)
+    assert_reaches(injection(*map(cases.store, cases.HELD_OUT)), delivered=74, quiet=85)
+    assert_reaches(flagging(*map(cases.pairs, cases.HELD_OUT)), may_replace=94, precision=83, recall=60)
 
 
 def test_both_are_of_use_on_keywords_alone():

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 CANDIDATES = 40
 MOST = 5
-_FLOOR, _SPREAD = (-5.5, 5)  # In log-odds. A fact below the one, or the other behind the best, is not worth a line.
+_FLOOR, _SPREAD = (-6, 5)  # In log-odds. A fact below the one, or the other behind the best, is not worth a line.
 
 
 def bearing(session: "Session", prompt: str) -> list[Memory]:

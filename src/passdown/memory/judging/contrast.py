@@ -7,6 +7,7 @@ from itertools import groupby, takewhile
 from passdown.memory.judging.gauge import Gauge
 from passdown.memory.judging.neighbour import Neighbour
 from passdown.memory.judging.tokens import Token, is_chinese, tokens
+from passdown.memory.judging.values import labels
 from passdown.memory.judging.weights import Signals
 from passdown.record import Memory
 from passdown.search.vectors import Vector
@@ -15,7 +16,7 @@ LENGTH = 400  # Characters of a statement that are compared.
 
 _APART = 0.45  # Closeness below this is seldom that of one subject, even if no other fact is nearer.
 _ALIKE = 0.8  # Closeness above this tells of a paraphrase, and no longer of a shared subject.
-_LEADERS, _BEHIND = 2, 0.15  # The search's first hits are always read, and others if this near to the nearest.
+_LEADERS, _BEHIND = 3, 0.15  # The search's first hits are always read, and others if this near to the nearest.
 _RELATIVES = frozenset({"family", "parents", "children", "pets"})  # topics
 # "Ada is our treasurer" gives a post that one person holds. "Ada is on the team" does not.
 _POST = re.compile(r"\bis (?:now )?(?:the|our|my)\b|\b(?:owns|maintains|leads|manages)\b|负责|是(?!一).*[^的。]。?$")
@@ -46,7 +47,7 @@ class Claim:
         opening = takewhile(lambda each: not _is_word(each), found)
         self.about_self = not self.person and any("self" in each.roles for each in opening)
         self.pivots = {at for at, each in enumerate(found) if "comparison" in each.roles}
-        self.label = _label(found)
+        self.labels = labels(text) or _leading_label(found)
         # The words before "is": what the statement gives a value to.
         head = list(takewhile(lambda each: "copula" not in each.roles, found))
         self.head = [each.key for each in head if _is_word(each)] if "copula" in self.roles else []
@@ -100,7 +101,7 @@ class _Contrast:
         self.other_opening = all(
             each.keys and each.keys[0] not in self.shared and not each.opens_with_verb for each in (old, new)
         )
-        self.other_label = bool(old.label and new.label and old.label != new.label)
+        self.other_label = bool(old.labels and new.labels and old.labels != new.labels)
         self.other_person = old.person != new.person and not (old.person | new.person) <= self.shared
         self.same_subject = bool(self.shared) and not (self.other_opening or self.other_label or self.other_person)
 
@@ -169,7 +170,7 @@ class _Contrast:
         alike = bool(topics[0] & topics[1]) or not (topics[0] or topics[1])
         return {
             "other_subject": self.other_opening and not holder and "change" not in new.roles,
-            "other_head": bool(old.head and new.head) and _exclusive(set(old.head), set(new.head)),
+            "other_head": bool(old.head and new.head) and _exclusive(set(old.head), set(new.head)) and not holder,
             "two_swaps": self.swapped and (places > 1 or self.disagrees) and "change" not in new.roles,
             "one_of_many": many and not holder and self.swapped and not self.disagrees and "change" not in new.roles,
             "same_frame": (slot and self.overlap >= 0.5) or holder or self.same_words,
@@ -219,11 +220,14 @@ def _places(claim: Claim, shared: set[str]) -> int:
     return sum(not is_shared for is_shared, _ in groupby(claim.keys, shared.__contains__))
 
 
-def _label(found: Sequence[Token]) -> str:
-    """A number that says which thing is meant, as in "node 2 has 64 GB" and "port 80 is open"."""
+def _leading_label(found: Sequence[Token]) -> list[str]:
+    """A number that says which thing is meant by its place: "node 2 has 64 GB", "port 80 is open", "widget 7"."""
     values = [at for at, each in enumerate(found) if "value" in each.roles]
     if not values or values[0] > 2 or found[values[0]].key.startswith("@"):
-        return ""
+        return []
     label, *said = found[values[0] : values[1] if len(values) > 1 else values[0] + 2]
     has_verb = any("copula" in each.roles or "many" in each.roles for each in said)
-    return label.key if has_verb or (len(values) > 1 and any(map(_is_word, said))) else ""
+    # The glossary knows the words that take an amount, such as "timeout". Any other word names a thing.
+    names_a_thing = values[0] == 1 and "unknown" in found[0].roles and label.key.isdigit()
+    names_a_thing &= not any("unit" in each.roles for each in said)
+    return [label.key] if has_verb or names_a_thing or (len(values) > 1 and any(map(_is_word, said))) else []

@@ -5,6 +5,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from passdown.memory.intake import meaning
+from passdown.memory.judging.links import Links, unit
 from passdown.memory.judging.tokens import is_chinese
 from passdown.search.embedder import Embedder
 from passdown.search.vectors import Vector
@@ -74,6 +76,10 @@ class Gauge:
         self._english = np.array([text.isascii() for text in (*_ERRANDS, *_ASIDES)])
         english, chinese = (np.median(cosines[rows][:, rows]) for rows in (self._english, ~self._english))
         self._reads_chinese = bool(chinese - english < 0.2 * (1 - self._unrelated))
+        # With another model than the default, a prompt simply calls for facts that are like it.
+        usual = self._samples.mean(axis=0)
+        is_default = meaning.prepare(embedder)
+        self.links = Links.fitted() if is_default else Links(usual, usual, np.eye(len(usual), dtype=np.float32))
 
     def reads(self, text: str) -> bool:
         """False for Chinese if the model finds all Chinese alike, as one trained on English alone does."""
@@ -83,10 +89,10 @@ class Gauge:
         return np.asarray((vectors @ vector - self._unrelated) / (1 - self._unrelated), np.float32)
 
     def pointed(self, prompt: Vector, *, chinese: bool) -> Vector:
-        """A prompt's vector less most of what it shares with all prompts, above all those in its language."""
+        """A prompt's vector less most of what it shares with all prompts, and turned to the facts it calls for."""
         peers = self._samples[self._english != chinese]
         rest = prompt - 0.35 * (peers.mean(axis=0) + self._samples.mean(axis=0))
-        return np.asarray(rest / np.linalg.norm(rest), np.float32)
+        return unit(unit(rest) + 0.7 * self.links.wanted(prompt))
 
     def blandness(self, vectors: Vector) -> Vector:
         """How close each text is to prompts at large. A bland text comes up for all of them."""

@@ -20,7 +20,7 @@ _LINES = 40  # Lines at each end among which its prose is looked for.
 _SIGNS = re.compile(r"[\d(){}\[\]<>=/\\|:;_*#$@\"-]")
 _MANY, _ALIKE = 20, 5  # facts
 _CUES = {
-    "personal": r"\b(?:my|our|we|us|i(?!'m (?:five|\d)))\b|\bfor me\b|(?<!给)我|咱",
+    "personal": r"\b(?:my|our|we|us|(?<!how do )i(?!'m (?:five|\d)))\b|\bfor me\b|(?<![给帮])我|咱",
     "pointing": r"\b(?:this|these|here|again|still|just|new)\b|这[个些次段]|那[个边]|又|还是|新",
     "definite": r"\bthe\b|把|一下",
     "timely": r"\b(?:today|tonight|tomorrow|yesterday|next|last|when(?! was| did))\b"
@@ -30,10 +30,12 @@ _CUES = {
     r"|\bwho (?:invented|created|designed|discovered|wrote|made)\b|\bdifferent from\b"
     r"|\bhow do(?:es)? .{1,30} work\b|\bhow do you say\b"
     r"|\bwhy (?:is|are|do|does) (?!(?:the|this|that|it)\b)"
-    r"|什么是|[啥么](?:意思|不同)|区别|原理|解释|讲讲|讲一下|为什么(?!不|没)|等于|哪一?年|起源|由来|发明|怎么来的",
-    "pastime": r"\b(?:joke|poem|haiku|limerick|riddle|fun fact)\b|笑话|[首句]诗|一首|谜语",
+    r"|什么是|[啥么](?:意思|不同)|区别|原理|解释|讲讲|讲一下|为什么(?!不|没)|等于|哪一?年|起源|由来|发明|怎么来的"
+    r"|\bhow (?:tall|fast|far|deep|heavy|old)\b|\bhow many .{1,20} (?:in an?|does an?)\b|\bspell\b|\bwhen was the\b"
+    r"|是怎么.{1,6}的$|有哪?几[种根]|产[自于]|作者是|怎么[读念]|算一下 ?\d",
+    "pastime": r"\b(?:joke|poem|haiku|limerick|sonnet|riddle|fun fact)\b|笑话|[首句]诗|一首|谜语|[春对]联|脑筋急转弯",
     "pleasantry": r"^\W*(?:hi|hello|hey|thanks?|great|cool|perfect|yes|no|ok|okay|good|sounds)\b.{0,16}$"
-    r"|^\W*(?:morning|bye|nice|sure|continue|(?:go|carry) on|go ahead)\W*$"
+    r"|^\W*(?:morning|bye|nice|sure|continue|(?:go|carry) on|go ahead|never mind|stop|try again)\W*$"
     r"|^(?:你好|谢|多谢|好的|好吧|嗯|行|可以|收到|早|晚安|再见|哈哈|继续).{0,6}$",
     "question": r"^(?:what|who|how|why|which|where)\b|多少|[有是]几|哪[个里些]",
 }
@@ -134,8 +136,10 @@ class Prompt:
         rows = [self._gauge.closeness(vectors, vector) for vector in vectors]
         mutual = np.hstack([rows, np.tile(bland_facts, (_ALIKE, 1)).T])
         alike = np.sort(mutual)[:, -_ALIKE - 1 : -1].mean(axis=1)
-        for at, *own in zip(held, closeness.tolist(), bland_facts.tolist(), alike.tolist(), strict=True):
-            meanings[at] = dict(zip(("closeness", "bland_fact", "alike"), own, strict=True))
+        suitability = self._gauge.links.suitability(vectors, self._vector)
+        columns = {"closeness": closeness, "suitability": suitability, "bland_fact": bland_facts, "alike": alike}
+        for row, at in enumerate(held):
+            meanings[at] = {name: float(column[row]) for name, column in columns.items()}
         return meanings
 
 

@@ -1,4 +1,4 @@
-"""Numbers, months and weekdays, written one way whatever the language."""
+"""Numbers, months and weekdays, written one way whatever the language, and the numbers that only label a thing."""
 
 import re
 
@@ -27,6 +27,24 @@ _NUMERAL = re.compile(
 _MONTH = re.compile(r"(?<!\d)(\d\d?)月份?")
 _PADDING = re.compile(r"(?<=\d)(?::00|,(?=\d{3}\b))")
 _MEASURE = re.compile(r"(?<=\d) ?(?:[点号日次元块条台位份张杯只名]|times\b)")
+
+_SUBJECT_END = re.compile(r"(?<!\bthis )(?<!\bhere )\b(?:is|are|was|were|am|i'm)\b|(?<!这)是")
+_LABEL = re.compile(
+    r"""(?:\b(?:note|fact|memory|item|entry|record|row|message|event|step|rule|tip|task|ticket|issue|bug|case|test
+              |sample|example|batch|round|writer|worker|thread|agent|client|user|customer|order|no\.)
+          (?:\ number)?[ _-]?|\#|^number\ |笔记|事实|记忆|记录|条目|事项|步骤|规则|任务|工单|编号)\ ?
+        (\d++)(?![%点月天秒分元个次]|[.:]\d|\ ?(?:ms|s|sec|min|hour|day|week|month|year)s?\b)
+      | \b(first|second|third|(?:four|fif|six|seven|eigh|nin|ten)th|\d+(?:st|nd|rd|th))\ (?!of\b|at\b|in\b)[a-z]
+      | 第\ ?([\d一二三四五六七八九十百]+)\ ?[条批个项步次份则号]
+      | ^(\d+)号""",
+    re.ASCII | re.VERBOSE,
+)
+
+
+def labels(text: str) -> list[str]:
+    """The ordinals and indexes by which a statement says which thing it is about: "note 2", "第3批"."""
+    subject = _SUBJECT_END.split(text.lower(), maxsplit=1)[0]
+    return ["".join(groups) for groups in _LABEL.findall(subject)]
 
 
 def spelled_out(text: str) -> str:
