@@ -2,7 +2,8 @@
 
     python benchmarks/roots.py [--sessions 2000] [--kilobytes 1 20]
 
-Every contender is a whole process, start-up included, and they take turns. The figure is the median CPU time.
+Every contender is a whole process, start-up included, and they take turns. The figure is the median, over the rounds,
+of the ratio of their CPU times.
 """
 
 import argparse
@@ -18,12 +19,6 @@ import tempfile
 from pathlib import Path
 
 HASH = """
-import hashlib, pathlib, sys
-for path in pathlib.Path(sys.argv[1]).rglob("*"):
-    if path.is_file():
-        hashlib.sha256(path.read_bytes()).hexdigest()
-"""
-LEAN_HASH = """
 import hashlib, os, sys
 for folder, _, names in os.walk(sys.argv[1]):
     for name in names:
@@ -63,24 +58,23 @@ def measure(folder: Path, sessions: int, kilobytes: int, rounds: int) -> None:
     satellite, registry = build(folder, sessions, kilobytes)
     sync = ["-m", "passdown", "roots", "sync", "--registry", str(registry)]
     contenders = {
-        "hash (pathlib)": ["-c", HASH, str(satellite)],
-        "hash (os.walk)": ["-c", LEAN_HASH, str(satellite)],
+        "hash once": ["-c", HASH, str(satellite)],
         "roots sync": sync,
         "roots sync --json": [*sync, "--json"],
     }
     runs = [{name: cpu_seconds(one, folder) for name, one in contenders.items()} for _ in range(rounds + 1)]
-    medians = {name: statistics.median(run[name] for run in runs[1:]) for name in contenders}
     print(f"{sessions:,} four-file sessions of {kilobytes} KB")
-    for name, seconds in medians.items():
-        ratios = [f"{seconds / medians[base]:.2f}× {base}" for base in list(contenders)[:2]]
-        print(f"  {name:<18} {seconds:.3f} s  {'  '.join(ratios)}")
+    for name in contenders:
+        seconds = statistics.median(run[name] for run in runs[1:])
+        ratio = statistics.median(run[name] / run["hash once"] for run in runs[1:])
+        print(f"  {name:<18} {seconds:.3f} s  {ratio:.2f}×")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sessions", type=int, default=2_000)
     parser.add_argument("--kilobytes", type=int, nargs="+", default=[1, 20], help="the size of a session")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     for kilobytes in options.kilobytes:
         with tempfile.TemporaryDirectory() as folder:

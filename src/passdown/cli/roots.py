@@ -157,7 +157,10 @@ def sync(registry_path: str | None, home: str | None, apply: bool) -> None:
     """
     from passdown.roots.sync import Sync
 
-    gc.freeze()  # Or the collector walks the loaded modules again and again while the plan grows.
+    # A plan has no cycles, and the collector would walk it and the loaded modules again and again.
+    gc.freeze()
+    gc.disable()
+    click.get_current_context().call_on_close(gc.enable)
     run = Sync.of(_registry(registry_path), home)
     try:
         if apply:
