@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _CLERKS = 4  # A namespace that is locked for a while holds up only some of the deferred writes.
 
+_HEAD_START = 0.005  # Seconds for a reply to leave, before deferred work competes with it for the interpreter.
+
 
 class Logs(Protocol):
     """Shared Markdown logs, which sit above the core and whose entries it indexes."""
@@ -94,8 +96,14 @@ class Engine:
 
         Those about one subject run in order.
         """
+        due = time.monotonic() + _HEAD_START
+
+        def run() -> None:
+            time.sleep(max(0, due - time.monotonic()))
+            bookkeeping()
+
         with self._lock:
-            job = self._deferred[subject] = self._clerks[hash(subject) % _CLERKS].submit(bookkeeping)
+            job = self._deferred[subject] = self._clerks[hash(subject) % _CLERKS].submit(run)
         job.add_done_callback(lambda _: self._strike_off(subject, job))
 
     def _strike_off(self, subject: str, job: Future[None]) -> None:

@@ -71,6 +71,11 @@ class Space:
             with contextlib.suppress(Storage):  # They can be worked out again.
                 self._keep(terms.RECIPE, analysed.items())
 
+    def refresh(self) -> None:
+        """Take the latest changes into the index now, so that the next request need not."""
+        with self.index():
+            pass
+
     def _catch_up(self, reader: Reader, analysed: dict[int, bytes]) -> None:
         sequence = reader.sequence()
         if sequence < self._sequence:  # The database was put back to an earlier state.

@@ -83,6 +83,7 @@ def store(
             mark(writer, row, verdict)
             added = _added(session, writer, row, created, verdict)
     echoes.hide(session, [added.memory] if added.memory.sensitive else [])
+    session.engine.defer(session.caller.namespace, session.space.refresh)
     return added
 
 

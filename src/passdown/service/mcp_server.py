@@ -50,7 +50,7 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
     async def no_prompts(context: Context, params: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[])
 
-    return Server(
+    server: Server[Any] = Server(
         "passdown",
         version=__version__,
         instructions=INSTRUCTIONS,
@@ -61,6 +61,8 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
         on_list_resource_templates=no_templates,
         on_list_prompts=no_prompts,
     )
+    server.middleware.clear()  # By default the SDK traces every call for OpenTelemetry.
+    return server
 
 
 def _run(tool: Tool, context: Context, request: Request, sent: Json) -> Json:
