@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from passdown.search.cache import Card
 
 _WORKERS = min(os.cpu_count() or 1, 8)
 _SMALL = 100_000_000  # bytes. The runtime fixes a model's threads when it loads, so a small one is loaded twice.
+_BULK = 64  # texts. No prompt waits for so many.
 _CHARACTERS_PER_TOKEN = 16  # More than any real text needs, so the rest of a long one is never tokenised.
 
 
@@ -47,7 +49,7 @@ class Encoder:
         if len(texts) <= 1:
             rows = [self._run_once(text) for text in texts]
         else:
-            with ThreadPoolExecutor(_WORKERS, "passdown-encoder") as pool:
+            with ThreadPoolExecutor(_WORKERS, "passdown-encoder", _give_way if len(texts) >= _BULK else None) as pool:
                 rows = list(pool.map(self._run, texts))
         vectors = np.array(rows, np.float32).reshape(len(texts), self._width)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
@@ -90,6 +92,13 @@ class Encoder:
 
     def _clean(self, text: str) -> str:
         return text[: self._card.max_tokens * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
+
+
+def _give_way() -> None:
+    """Let a search take a core from this thread. Only Linux gives each thread a priority of its own."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.nice(10)
 
 
 def _load(path: Path, *, threads: int) -> onnxruntime.InferenceSession:

@@ -1,6 +1,7 @@
 """The life of a profile's own service: it starts on demand, and ends when idle or outdated."""
 
 import contextlib
+import gc
 import os
 import sys
 import threading
@@ -112,4 +113,6 @@ def _serve(profile: Profile, post: election.Post, life: Life) -> None:
         server.should_exit = True
 
     threading.Thread(target=end, daemon=True).start()
+    gc.freeze()  # A full collection would walk every loaded module, while a request waits.
+    sys.setswitchinterval(0.001)  # A search takes the interpreter back from an import dozens of times.
     server.run(sockets=[post.listener])
