@@ -1,6 +1,7 @@
 """Clocks and gauges. Those that read a process's memory and processor time need Linux."""
 
 import os
+import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -27,12 +28,11 @@ def milliseconds(call: Callable[..., object], *arguments: object) -> float:
 
 
 def race(name: str, calls: Mapping[str, Callable[[str], object]], inputs: Sequence[str]) -> Figure:
-    """Median times. Each input goes to all contenders in turn, so that noise falls on them alike."""
+    """Median times. Each input goes to all contenders in a random order, so that noise falls on them alike."""
     times: dict[str, list[float]] = {contender: [] for contender in calls}
-    order = list(calls)
+    chance = random.Random(0)
     for given in inputs:
-        order.append(order.pop(0))
-        for contender in order:
+        for contender in chance.sample(list(calls), len(calls)):
             sleep(_PAUSE)
             times[contender].append(milliseconds(calls[contender], given))
     return Figure(name, "ms", {contender: median(each[_WARM_UP:]) for contender, each in times.items()})

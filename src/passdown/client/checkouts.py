@@ -22,6 +22,8 @@ class Checkout:
 
     def remote(self) -> str:
         """The URL of `origin`, or else of the first remote."""
+        if not self.git:
+            return ""
         section = r'^\s*\[remote "([^"\n]+)"\][^\[]*?^\s*url\s*=\s*(.+)$'
         remotes: dict[str, str] = dict(re.findall(section, self._config(), re.MULTILINE))
         return (remotes.get("origin") or next(iter(remotes.values()), "")).strip().strip('"')
@@ -32,9 +34,9 @@ class Checkout:
 
     def around(self) -> list["Checkout"]:
         """A submodule's repository, or outside git the folders above. The nearest comes first."""
-        above = _up_from(self.top.parent)
-        if not _repository(self.top):
-            return [Checkout(place, place) for place in above]
+        above = _up_from(os.path.dirname(self.top))
+        if not _repository(str(self.top)):
+            return [Checkout(place, place) for place in map(Path, above)]
         outer = next(filter(None, map(_repository, above)), None)
         return [outer, *outer.around()] if outer and outer._has_submodule(self) else []
 
@@ -51,27 +53,28 @@ class Checkout:
 
 def find_checkout(folder: Path) -> Checkout | None:
     """The git repository around the folder, else the nearest folder with passdown.toml, else the folder."""
-    if not (places := _up_from(Path(os.path.realpath(folder)))):
+    if not (places := _up_from(os.path.realpath(folder))):
         return None
     if repository := next(filter(None, map(_repository, places)), None):
         return repository
-    top = next((place for place in places if os.path.isfile(os.path.join(place, "passdown.toml"))), places[0])
+    top = Path(next((place for place in places if os.path.isfile(f"{place}/passdown.toml")), places[0]))
     return Checkout(top, top)
 
 
-def _up_from(start: Path) -> list[Path]:
+def _up_from(start: str) -> list[str]:
     """The home folder and those above it are no project, even under git, or everything would be in one."""
-    home, places = os.path.join(os.path.realpath(os.path.expanduser("~")), ""), []
-    while start.name and not os.path.normcase(home).startswith(os.path.normcase(os.path.join(start, ""))):
+    home, places = os.path.normcase(os.path.realpath(os.path.expanduser("~")) + os.sep), []
+    while (parent := os.path.dirname(start)) != start and not home.startswith(os.path.normcase(start + os.sep)):
         places.append(start)
-        start = start.parent
+        start = parent
     return places
 
 
-def _repository(place: Path) -> Checkout | None:
+def _repository(folder: str) -> Checkout | None:
     """A `.git` that points elsewhere counts only if git agrees."""
-    if not os.path.exists(os.path.join(place, ".git")):
+    if not os.path.exists(f"{folder}/.git"):
         return None
+    place = Path(folder)
     entry = place / ".git"
     if os.path.isdir(entry):
         return Checkout(place, place, None if entry.is_symlink() else entry)

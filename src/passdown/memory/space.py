@@ -58,6 +58,7 @@ class Space:
         self.embedding = threading.Lock()  # Held by whoever is filling in vectors.
         self.judging = threading.Lock()  # Held by whoever is giving facts to the judge.
         self.backlog = Backlog()  # Only the background thread uses it.
+        self.cold: list[int] | None = None  # facts that it has yet to warm up, once it has listed them
         self.imported_up_to = 0  # the number of the last fact that reached the judge in a large import
         self._lock = threading.Lock()
         self._index = Index()

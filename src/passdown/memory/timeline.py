@@ -37,6 +37,12 @@ def _mentions(memory: Memory) -> list[Mention]:
     return found
 
 
+def prepare(memories: Iterable[Memory]) -> None:
+    """Find their dates now, which makes every later question about them quick."""
+    for memory in memories:
+        _mentions(memory)
+
+
 def _close_of(day: date, memory: Memory) -> datetime:
     return datetime.combine(day, time.max, _said(memory).tzinfo)
 

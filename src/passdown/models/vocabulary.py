@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+_MAPPED = 200  # words, before all is let go: the system maps far more than is read, and in time the whole file
+
 
 class WordVectors:
     def __init__(self, path: Path) -> None:
@@ -15,10 +17,13 @@ class WordVectors:
         with path.open("rb") as file:
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._vectors = np.ndarray(layout.shape, layout.dtype, self._map, layout.offset)
+        self._read = 0
 
     def of(self, ids: Sequence[int]) -> NDArray[np.float32]:
         """One text's vectors, as a batch of one."""
         vectors = self._vectors[list(ids)].astype(np.float32)
-        if sys.platform != "win32":  # The system maps far more than was read, and in time the whole file.
+        self._read += len(ids)
+        if sys.platform != "win32" and self._read > _MAPPED:
             self._map.madvise(mmap.MADV_DONTNEED)
+            self._read = 0
         return vectors[None]

@@ -23,6 +23,8 @@ _ASKS_WHEN = re.compile(
 
 def surroundings(turns: TurnTable, rows: Rows, allowed: Mask) -> Rows:
     """The rows, with the turns near them and the openings of their conversations, in rising order."""
+    if not turns.conversations[rows].any():
+        return np.sort(rows)
     found: list[Rows] = [rows, turns.conversations[rows].astype(np.intp) - 1]
     for direction in (-1, 1):
         near = turns.beside(rows, direction)

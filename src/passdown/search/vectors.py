@@ -12,8 +12,9 @@ from passdown.search.columns import Column, Mask, Rows, Scores
 Vector = NDArray[np.float32]
 
 _CHECKSUM = 4  # bytes
-_BLOCK = 512  # Rows widened to floats at a time: they stay in the processor's cache, and BLAS on one thread.
+_BLOCK = 256  # Rows widened to floats at a time: they stay in the processor's cache, and BLAS on one thread.
 _SIGN_BLOCK = 32_768
+_FOR_CENTRE = 512  # rows whose mean stands for that of all
 _SAMPLE = 16  # One row in this many estimates how far the nearest reach.
 
 
@@ -106,7 +107,7 @@ class VectorTable:
         """For each mask, about `count` of its rows that very likely include those nearest to the vector."""
         size = np.count_nonzero(self.present)
         if not self._signs or size > 2 * self._signs.basis:
-            centre = self.mean(np.flatnonzero(self.present)[:: size // _BLOCK + 1])
+            centre = self.mean(np.flatnonzero(self.present)[:: size // _FOR_CENTRE + 1])
             self._signs = _Signs(centre, int(size), len(self.present))
             for start in range(0, len(self.present), _BLOCK):
                 rows = start + np.flatnonzero(self.present[start : start + _BLOCK])

@@ -86,18 +86,20 @@ class Core:
                 if self._sync:
                     self._sync.start_if_due(self.engine())
                 self._reader.start_if_due(self.engine())
-                self._is_tending = background.tend(self.engine()) or self._judge()
+                self._is_tending = background.tend(self.engine()) or self._use_lull()
                 rest = 0.0 if self._is_tending else _REST
             except Exception as fault:  # The thread's boundary.
                 self._is_tending, rest = False, _REST_AFTER_FAULT
                 if not (self._closing.is_set() or self.has_lost_store()):  # A log would make the profile anew.
                     self.explain(fault)
 
-    def _judge(self) -> bool:
-        """It comes last: it needs the vectors, and no request should have to share the machine with it."""
+    def _use_lull(self) -> bool:
+        """The judge comes last: it needs the vectors, and no request should have to share the machine with it."""
         now = time.monotonic()
         if now >= self._asked_at + _LULL:
             self._lull_at = now
+            if self.engine().models.state == "ready" and background.warm_up(self.engine()):
+                return True
         elif now < max(self._lull_at + _BURST, self._judged_at + _BETWEEN_ROUNDS):
             return False
         self._judged_at = now

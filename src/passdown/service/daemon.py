@@ -153,5 +153,6 @@ def _serve(profile: Profile, endpoint: election.Endpoint, watchdog: Watchdog) ->
 
     threading.Thread(target=end, daemon=True).start()
     gc.freeze()  # A full collection would walk every loaded module, while a request waits.
-    sys.setswitchinterval(0.001)  # A search takes the interpreter back from an import dozens of times.
+    gc.set_threshold(10_000)  # Few requests make so many objects.
+    sys.setswitchinterval(0.0002)  # A search takes the interpreter back from an import dozens of times.
     server.run(sockets=[endpoint.listener])

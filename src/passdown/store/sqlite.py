@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import queue
 import threading
 import time
 import weakref
@@ -64,7 +63,7 @@ class SqliteStore:
         self._key_file = key_file and keys.KeyFile(key_file, key)
         self._is_read_only = not os.access(path.parent, os.W_OK)
         self._identity = self._file_identity()
-        self._idle: queue.LifoQueue[apsw.Connection] = queue.LifoQueue()
+        self._idle: list[apsw.Connection] = []
         self._turn = threading.Lock()
         self._closed = threading.Event()
         self._last_log: object = None
@@ -126,13 +125,13 @@ class SqliteStore:
         if self._closed.is_set():
             raise Storage("the store has been closed; try again")
         try:
-            database = self._idle.get_nowait()
-        except queue.Empty:
+            database = self._idle.pop()
+        except IndexError:
             database = connect(self._path, self._key)
         try:
             yield database
         finally:
-            self._idle.put(database)
+            self._idle.append(database)
             if self._closed.is_set():
                 self._disconnect()
 
@@ -238,15 +237,15 @@ class SqliteStore:
         with self._turn:
             self._closed.set()
             if self.is_lost():  # SQLite would leave its log beside whatever file has the name now.
-                with contextlib.suppress(queue.Empty, apsw.Error), contextlib.closing(self._idle.get_nowait()) as last:
+                with contextlib.suppress(IndexError, apsw.Error), contextlib.closing(self._idle.pop()) as last:
                     sqlite_file.empty_log(last)
             self._disconnect()
             self._claim.close()
 
     def _disconnect(self) -> None:
-        with contextlib.suppress(queue.Empty):
+        with contextlib.suppress(IndexError):
             while True:
-                self._idle.get_nowait().close()
+                self._idle.pop().close()
 
 
 def _watch(reference: "weakref.ref[SqliteStore]", closed: threading.Event) -> None:

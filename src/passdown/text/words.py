@@ -13,12 +13,10 @@ UNSPACED = f"{_SOUTHEAST_ASIAN}\u3041-\u30fa\u30fc\uac00-\ud7a3{HAN}"  # With ka
 LETTER = rf"[^\W_{UNSPACED}]"
 # As in Unicode's word rules (UAX 29), a vowel sign or any other mark belongs to the letter before it.
 _SPACED = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]*"
-_TOKEN = regex.compile(
-    rf"([{UNSPACED}]+)"
-    rf"|({_SPACED}(?:(?:'|(?<=\d)\.(?=\d)){_SPACED})*(?:(?:\+\+|#)(?!{_SPACED}))?"  # don't, v2.1, c++, c#
-    r"|[\u2600-\u27bf\U0001f300-\U0001faff])",  # emoji
-    regex.VERSION1,
-)
+_WORD = r"{0}(?:(?:'|(?<=\d)\.(?=\d)){0})*(?:(?:\+\+|#)(?!{0}))?"  # don't, v2.1, c++, c#
+_EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001faff]"
+_TOKEN = regex.compile(f"([{UNSPACED}]+)|({_WORD.format(_SPACED)}|{_EMOJI})", regex.VERSION1)
+_ASCII_TOKEN = re.compile(f"()({_WORD.format('[a-z0-9]+')})")  # It finds the same, several times as fast.
 _INVISIBLE = re.compile("[\u00ad\u0640\u200d\u2060\ufe00-\ufe0f]")  # Hyphenation, joining and style end no word.
 # Marks that writers may leave out: accents, and the vowel points of Arabic and Hebrew. The breve of й is neither.
 _OPTIONAL_MARKS = regex.compile(r"(?!(?<=\p{Cyrillic})\u0306)[\u0300-\u036f]|(?<=[\p{Arabic}\p{Hebrew}])\p{Mn}+")
@@ -37,7 +35,7 @@ def normalise(text: str) -> str:
 
 def tokens(text: str) -> list[tuple[str, str]]:
     """Pairs of which one half is empty: a run of an unspaced script, or a word."""
-    return _TOKEN.findall(normalise(text))
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(normalise(text))
 
 
 def as_written(text: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from passdown.errors import Invalid, Storage
@@ -53,10 +54,11 @@ def store(
     worked_out = {"category": traits.category, "standing": traits.standing, "sensitive": is_private}
     memory = fields.guarded(creating.draft(session, text, **worked_out | given))
     memory = timeline.dated(memory, session.caller.zone, has_expiry="expires_at" in given)
-    vector = retrieval.embed(session, passage(memory)) if vector is None else vector
+    if vector is None:
+        vector = retrieval.embed(session, text if memory.when else passage(memory))
+    compared, vector = vector, None if memory.when else vector  # The vector that includes `when` follows the reply.
     with session.read_committed() as reader:
         judged_at, had_project = reader.sequence(), bool(session.project_scope)
-    compared = retrieval.without_when(session, memory, vector)
     verdict = clashes.judge(session, memory, compared)
     outdated = overtaken.find(session, memory, compared)
     with session.write() as writer:
@@ -86,8 +88,14 @@ def store(
             clashes.mark(writer, row, verdict)
             added = _added(session, writer, row, created, verdict)
     source_turns.hide(session, [added.memory] if added.memory.sensitive else [])
-    session.engine.defer(session.caller.namespace, session.space.refresh)
+    session.engine.defer(session.caller.namespace, partial(_index, session))
     return added
+
+
+def _index(session: Session) -> None:
+    """Do now what the next search would have to."""
+    session.space.refresh()
+    retrieval.fill_vectors(session)
 
 
 def _added(session: Session, reader: Reader, row: Row, created: bool, verdict: Verdict) -> Added:

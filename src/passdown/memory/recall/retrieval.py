@@ -15,6 +15,7 @@ from passdown.search.vectors import Vector
 Rank = Callable[[Index, Query, Filter, int], list[Match]]
 
 _BATCH = 2_000
+_NEARLY_DONE = 0.2  # seconds in which another thread embeds the last few records
 
 
 def by_ids(session: Session, ids: Collection[str]) -> list[Memory]:
@@ -75,7 +76,7 @@ def fill_vectors(session: Session, most: float | None = None) -> int:
             own = count_unembedded(session, index) if lacking else 0
         if not lacking or most <= 0 or (lacking > most and not waits):
             return own
-        if not session.space.embedding.acquire(blocking=waits):
+        if not session.space.embedding.acquire(timeout=-1 if waits else _NEARLY_DONE):
             return own
         try:
             most -= session.space.embed_lacking(embedder, int(min(most, 256))) or math.inf

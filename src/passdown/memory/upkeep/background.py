@@ -5,6 +5,7 @@ import time
 from typing import NotRequired, TypedDict
 
 from passdown import times
+from passdown.memory import timeline
 from passdown.memory.engine import Engine
 from passdown.memory.erasure import forgetting
 from passdown.memory.facts import proposals
@@ -20,6 +21,7 @@ from passdown.store.base import Facets, Row, Store, Writer
 _SWEEP_EVERY = 3_600  # seconds
 _SWEEP_BATCH = 50  # namespaces in one round
 _EMBED_BATCH = 16
+_WARMED, _WARM_BATCH = 10_000, 50  # facts in all, and in one round
 _JUDGE_FOR = 0.2  # seconds in one round
 _IDLE = 1_800  # seconds after which a namespace gives back its share of a memory budget
 _IN_FLIGHT = 1.0  # seconds in which a request that has begun may still write
@@ -57,6 +59,21 @@ def tend(engine: Engine) -> bool:
             if space.tended_at < space.used_at + _IN_FLIGHT:
                 busy |= _embed(space, embedder)
     return busy
+
+
+def warm_up(engine: Engine) -> bool:
+    """Find the dates in a few of a profile's latest facts, so that no search has to. True if there are more."""
+    space = next((each for each in engine.open_spaces() if not each.namespace), None)
+    if not space or space.cold == []:
+        return False
+    if space.cold is None:
+        with space.index() as index:
+            space.cold = index.select(Filter(now=times.now(), kinds=["fact"]), _WARMED)
+    numbers, space.cold = space.cold[:_WARM_BATCH], space.cold[_WARM_BATCH:]
+    with space.store.read_committed(space.namespace) as reader:
+        rows = reader.rows(numbers)
+    timeline.prepare(row.memory for row in rows)
+    return bool(space.cold)
 
 
 def judge(engine: Engine) -> bool:
