@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from passdown.language import tagger
+from passdown.language import comparing, tagger
 from passdown.models.embedder import TokenReader, Tokens
 from passdown.models.loading import Models
 from training.cases import FOLDER
@@ -32,6 +32,12 @@ class CachedEncoder:
 
     def states(self, text: str) -> NDArray[np.float16]:
         return tagger.states(self.tokens(text), tagger.pieces(text)).astype(np.float16)
+
+    def mean_state(self, text: str) -> NDArray[np.float32]:
+        """Ask for it before the vector, and one pass gives both."""
+        if (key := f"mean state {text}") not in self._kept:
+            self._kept[key] = comparing.mean_state(self._encoder.tokens(text), self.encode([text]).shape[1])
+        return self._kept[key]
 
     def encode(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
         for text in (each for each in texts if each not in self._vectors):

@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from passdown.language import comparing, heads
+from passdown.language import comparing
 from passdown.language.comparing import RELATIONS, Comparison, Neighbour
 from passdown.language.heads import Array, Evidence, Weights
 from passdown.language.wording import Features, Wording
@@ -37,6 +37,7 @@ _STORES = 22  # Each costs the judge's time, and these give compatible neighbour
 _TWIN = 0.9  # cosine
 _SHARES = {"replaces": 1.0, "same": 0.3, "compatible": 0.1, "unrelated": 0.0}  # of each kind of pair in the link
 _CHAINED = 0.6  # and of each of the three pairs in a chain of changes
+_LINK_WIDTH = 512
 _NEWS_SCALE = 1 / 3  # brings the logit of being a change to the size of the other features
 
 _wording = cache(Wording)
@@ -67,7 +68,7 @@ def fit(kinds: Sequence[Evidence]) -> tuple[dict[str, Any], list[Add], list[list
     """The weights, and for the first kind of evidence, each add as it is weighed without its own voice."""
     voices, chains = cases.triples("pairs"), cases.triples("changes")
     texts = [text for rows in voices.values() for _, *pair in rows for text in pair]
-    usual = np.array([encoder().encode([t for t in texts if has_chinese(t) == kind]).mean(axis=0) for kind in (0, 1)])
+    usual = _usual(texts)
     unseen = [_fit_vectors(_without(voices, at), _without(chains, at), usual) for at in range(FOLDS)]
     weights, vectorizer, results = dict(_fit_vectors(voices, chains, usual)), None, {}
     for evidence in kinds:
@@ -94,22 +95,38 @@ def _without(voices: Voices, left_out: int) -> Voices:
     return {voice: rows for voice, rows in voices.items() if fold(voice) != left_out}
 
 
-def _fit_vectors(voices: Voices, chains: Voices, usual: Array) -> Weights:
+def _usual(texts: Sequence[str]) -> Weights:
+    """What facts share, in other languages and in Chinese."""
+    states, is_chinese = np.array([*map(encoder().mean_state, texts)]), np.array([*map(has_chinese, texts)])
+    means = {
+        name: np.array([rows[~is_chinese].mean(axis=0), rows[is_chinese].mean(axis=0)])
+        for name, rows in (("usual", encoder().encode(texts)), ("usual_state", states))
+    }
+    return means | {"spread": states.std(axis=0)}
+
+
+def _profile(text: str, usual: Weights) -> Array:
+    state = encoder().mean_state(text)
+    return comparing.profile(encoder().encode([text])[0], state, has_chinese(text), usual)
+
+
+def _fit_vectors(voices: Voices, chains: Voices, usual: Weights) -> Weights:
     """The link from a fact to the one that it replaces, and the direction in which facts sound like a change."""
 
-    def offsets(texts: Sequence[str]) -> Array:
-        return heads.unit(encoder().encode(texts) - usual[[int(has_chinese(each)) for each in texts]])
+    def search(earlier: Sequence[str], later: Sequence[str], shares: list[float]) -> networks.Search:
+        facts, asked = (np.array([_profile(text, usual) for text in texts]) for texts in (earlier, later))
+        return networks.Search(asked, facts[:, : len(usual["spread"])].copy(), range(len(shares)), shares)
 
     searches, news = [], []
     for rows in voices.values():
         labels, olds, later = zip(*rows, strict=True)
-        searches.append(networks.Search(offsets(later), offsets(olds), range(len(rows)), [*map(_SHARES.get, labels)]))
+        searches.append(search(olds, later, [_SHARES[label] for label in labels]))
         news += [label == "replaces" for label in labels]
-    direction, _ = logistic.fit(np.concatenate([each.asked for each in searches]), np.array(news), 500)
+    direction, _ = logistic.fit(np.concatenate([each.asked for each in searches]), np.array(news), 1_000)
     for rows in chains.values():
-        for earlier, later in combinations(map(offsets, zip(*rows, strict=True)), 2):
-            searches.append(networks.Search(later, earlier, range(len(rows)), [_CHAINED] * len(rows)))
-    return {"usual": usual, "link": networks.fit_link(searches, epochs=6), "news": _NEWS_SCALE * direction[:, 0]}
+        searches += [search(*pair, [_CHAINED] * len(rows)) for pair in combinations(zip(*rows, strict=True), 2)]
+    link = networks.named("link", networks.fit_deep_link(searches, _LINK_WIDTH, epochs=6))
+    return {**usual, **link, "news": _NEWS_SCALE * direction[:, 0]}
 
 
 def _adds(voices: Voices, evidence: Evidence, unseen: Sequence[Weights]) -> Iterator[Add]:
@@ -121,7 +138,7 @@ def _adds(voices: Voices, evidence: Evidence, unseen: Sequence[Weights]) -> Iter
         for at, (label, old, new) in enumerate(rows):
             vector = None if evidence == "keywords" else encoder().encode([new])[0]
             if evidence == "default":
-                vector = comparing.steered(vector, has_chinese(new), unseen[fold(voice)])
+                vector = comparing.steered(_profile(new, weights := unseen[fold(voice)]), weights)
             relation = RELATIONS.index(label) if label in RELATIONS else 0
             found = [
                 each for each in shelf.nearest(new, comparing.CANDIDATES, vector, before=at) if each.memory.text != new
@@ -140,9 +157,9 @@ def _is_twin(text: str, old: str) -> bool:
 def _features(add: Add, evidence: Evidence, weights: Weights) -> list[Features]:
     if not add.neighbours:
         return []
-    vector = None if evidence == "keywords" else encoder().encode([add.new])[0]
+    meaning = None if evidence == "keywords" else _profile(add.new, weights)
     olds = [_wording(each.memory.text) for each in add.neighbours]
-    return comparing.features(_wording(add.new), olds, add.neighbours, vector, evidence, weights)
+    return comparing.features(_wording(add.new), olds, add.neighbours, meaning, evidence, weights)
 
 
 def _fit_sparse(x: Any, y: Array) -> LogisticRegression:

@@ -1,22 +1,28 @@
-"""Fits the judge's head and its verdict, for `passdown.language.entailment`, on the adds of `fit_comparing`."""
+"""Fits the judge's adapter, and the verdict of `passdown.language.entailment`, on the adds of `fit_comparing`.
 
-import shelve
+The adapter never sees one voice in eight. The verdict is fitted on those, and the figures are theirs.
+"""
+
+import random
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from torch import Tensor, nn
 
 from passdown.language import entailment, heads
 from passdown.language.comparing import RELATIONS, Comparison
 from passdown.language.heads import Array
+from passdown.models import hub
+from passdown.models.cache import JUDGE_ADAPTER, Source
 from passdown.models.loading import Models, download
-from training import cases, fit_comparing, logistic, networks
-from training.fit_comparing import FOLDS, REPLACES, SAME, Add, fold
+from training import adapter, cases, fit_comparing, logistic, networks
+from training.fit_comparing import REPLACES, SAME, Add
 
-_WIDTH = 80
-_ALWAYS_READ = 0.3  # A neighbour that no case names is read with a chance that rises with `related`, up to this.
+_EPOCHS = 3
+_ALWAYS_READ = 0.25  # A neighbour that no case names is read with a chance that rises with `related`, up to this.
+_LOGITS = [("same", "compatible", "replaces").index(each) for each in RELATIONS]  # the judge's place for each
 
 
 class Met(NamedTuple):
@@ -27,65 +33,65 @@ class Met(NamedTuple):
     count: float
 
     @property
-    def pair(self) -> tuple[str, str]:
+    def pair(self) -> adapter.Pair:
         return self.comparison.memory.text, self.add.new
 
-
-class Head(nn.Module):
-    def __init__(self, inputs: int) -> None:
-        super().__init__()
-        self.narrow, self.drop = nn.Linear(inputs, _WIDTH), nn.Dropout(0.2)
-        self.head = networks.Perceptron(2 * _WIDTH, _WIDTH, len(RELATIONS))
-
-    def forward(self, readings: Tensor) -> Tensor:
-        return self.head(self.drop(self.narrow(readings).relu().flatten(1)))
+    @property
+    def relation(self) -> int:
+        return self.add.relation_to(self.comparison.memory.text)
 
 
 def main() -> None:
-    _, adds, compared = fit_comparing.fit(["default"])
-    met = sample(adds, compared)
-    weights, chances = fit(adds, met)
-    networks.save("entailment", weights)
-    report(adds, met, chances)
+    fit(*fit_comparing.fit(["default"])[1:])
 
 
-def sample(adds: list[Add], compared: list[list[Comparison]]) -> list[Met]:
-    met = []
+def fit(adds: list[Add], compared: list[list[Comparison]]) -> None:
+    chance = random.Random(0)
+    model = adapter.Model(hub.fetch(Source.of("judge", "default"), progress=True))
+    model.fit([_examples(adds, compared, chance) for _ in range(_EPOCHS)])
+    np.savez(JUDGE_ADAPTER, **{name: value.detach().half().numpy() for name, value in model.adapter.items()})
+
+    met = [each for each in _sample(adds, compared, random.Random(0)) if _is_held_out(each.add.voice)]
+    download("default", "judge", progress=True)
+    logits = Models("none", "none", "default").judge.load().read([each.pair for each in met], hurry=True)
+    agreement = np.mean(logits.argmax(axis=1) == model.read([each.pair for each in met]).argmax(axis=1))
+    print(f"In 8 bits, the judge gives the same answer for {agreement:.1%} of {len(met):,} pairs")
+    opinions = entailment.together(logits, [each.comparison for each in met])
+    matrix, bias = logistic.fit(opinions, np.array([each.relation for each in met]), 1, [each.count for each in met])
+    networks.save("entailment", {"verdict.weight": matrix.T, "verdict.bias": bias})
+    _report([add for add in adds if _is_held_out(add.voice)], met, heads.softmax(opinions @ matrix + bias))
+
+
+def _is_held_out(voice: str) -> bool:
+    return zlib.crc32(voice.encode()) % 8 == 0
+
+
+def _sample(adds: list[Add], compared: list[list[Comparison]], chance: random.Random) -> Iterator[Met]:
     for add, of_add in zip(adds, compared, strict=True):
         for each in entailment.shortlist(of_add, entailment.THOROUGH):
-            chance = 1 if each.memory.text == add.old else min(1, each.related / _ALWAYS_READ)
-            if zlib.crc32((each.memory.text + add.new).encode()) / 2**32 < chance:
-                met.append(Met(add, each, 1 / chance))
-    return met
+            share = 1 if each.memory.text == add.old else min(1, each.related / _ALWAYS_READ)
+            if chance.random() < share:
+                yield Met(add, each, 1 / share)
 
 
-def fit(adds: list[Add], met: list[Met]) -> tuple[dict[str, Array], Array]:
-    """The weights, and the chances for each neighbour by a head that had not seen its voice.
-
-    The head learns from every case and from the neighbours that were met. The verdict, only from those.
-    """
-    examples = {each.pair: each.add for each in met} | {(add.old, add.new): add for add in adds if add.old}
-    y = np.array([add.relation_to(old) for (old, _), add in examples.items()])
-    folds, x = np.array([fold(add.voice) for add in examples.values()]), entailment.both_ways(list(examples), _read)
-    logits = np.zeros((len(y), len(RELATIONS)), np.float32)
-    for at in range(FOLDS):
-        logits[folds == at] = entailment.head_logits(x[folds == at], _fit_head(x[folds != at], y[folds != at]))
-    places = {pair: at for at, pair in enumerate(examples)}
-    rows = [places[each.pair] for each in met]
-    opinions = entailment.together(logits[rows], x[rows, :, -3:], [each.comparison for each in met])
-    matrix, bias = logistic.fit(opinions, y[rows], 1, [each.count for each in met])
-    weights = _fit_head(x, y) | {"verdict.weight": matrix.T, "verdict.bias": bias}
-    return weights, heads.softmax(opinions @ matrix + bias)
+def _examples(adds: list[Add], compared: list[list[Comparison]], chance: random.Random) -> list[adapter.Example]:
+    """One epoch: every case, some of the neighbours that were met, and two states of each thing that changes."""
+    named = {each.pair: each.add for each in _sample(adds, compared, chance)}
+    named |= {(add.old, add.new): add for add in adds if add.old}
+    examples = [(pair, add.relation_to(pair[0])) for pair, add in named.items() if not _is_held_out(add.voice)]
+    for chains in cases.triples("changes").values():
+        for chain in chains:
+            earlier, later = chance.choice(list(combinations(range(len(chain)), 2)))
+            examples.append(((chain[earlier], chain[later]), REPLACES))
+            if chance.random() < 0.4 and (other := chance.choice(chains)) is not chain:
+                examples.append(((other[earlier], chain[later]), 0))
+    return [(pair, _LOGITS[relation]) for pair, relation in examples]
 
 
-def _fit_head(x: Array, y: Array) -> dict[str, Array]:
-    return networks.fit(lambda: Head(x.shape[2]), x, y, epochs=14, batch=96, rate=6e-4, dropout=0.5, smoothing=0.05)
-
-
-def report(adds: list[Add], met: list[Met], chances: Array) -> None:
-    truth, counts = np.array([(each.add.relation_to(each.pair[0]), each.count) for each in met]).T
+def _report(adds: list[Add], met: list[Met], chances: Array) -> None:
+    truth, counts = np.array([(each.relation, each.count) for each in met]).T
     is_plain = np.array([each.comparison.is_clash for each in met])
-    for sure in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8):
+    for sure in (0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8):
         figures = []
         for relation in (REPLACES, SAME):
             marked = (chances[:, relation] >= sure) | (is_plain & (relation == REPLACES))
@@ -94,15 +100,3 @@ def report(adds: list[Add], met: list[Met], chances: Array) -> None:
                 f"{RELATIONS[relation]}: precision {rightly / counts[marked].sum():.0%}, recall {rightly / due:.0%}"
             )
         print(f"The judge, marking from {sure}:", "; ".join(figures))
-
-
-def _read(pairs: Sequence[tuple[str, str]]) -> Array:
-    """The judge's states, which are kept between fits: each row costs a twentieth of a second."""
-    download("default", "judge", progress=True)
-    judge = Models("none", "none", "default").judge.load()
-    with shelve.open(str(cases.FOLDER.parent / "build" / "judge")) as kept:
-        unread = [pair for pair in dict.fromkeys(pairs) if repr(pair) not in kept]
-        for start in range(0, len(unread), 200):
-            batch = unread[start : start + 200]
-            kept.update(zip(map(repr, batch), judge.read(batch, hurry=True), strict=True))
-        return np.array([kept[repr(pair)] for pair in pairs])

@@ -15,6 +15,7 @@ from passdown.language import heads
 from passdown.language.heads import Array
 
 _SHARPNESS = 16  # turns cosines into logits
+_TO_UNIT_VALUES = 16  # brings the values of a unit vector near 1
 
 
 class Search(NamedTuple):
@@ -28,29 +29,47 @@ class Search(NamedTuple):
 
 def fit_link(searches: Sequence[Search], epochs: int) -> Array:
     """The map for `heads.linked` under which each vector finds its fact among the others of its search."""
+    link = nn.Linear(*2 * [searches[0].facts.shape[1]], bias=False)
+    nn.init.zeros_(link.weight)
+    _fit_turn(link, searches, epochs)
+    return link.weight.detach().numpy().T.copy()
+
+
+def fit_deep_link(searches: Sequence[Search], width: int, epochs: int) -> dict[str, Array]:
+    """The same with a hidden layer. What is asked may have further columns after its vector."""
+    torch.manual_seed(0)
+    link = Perceptron(searches[0].asked.shape[1], width, searches[0].facts.shape[1], dropout=0.2)
+    for each in link.output.parameters():
+        nn.init.zeros_(each)
+    _fit_turn(link, searches, epochs, scale=_TO_UNIT_VALUES)
+    weights = {name: value.numpy() for name, value in link.state_dict().items()}
+    return {name: value / _TO_UNIT_VALUES if name.endswith("bias") else value for name, value in weights.items()}
+
+
+def _fit_turn(turn: nn.Module, searches: Sequence[Search], epochs: int, scale: float = 1) -> None:
+    """Fit what is added to a vector. It works on values that are `scale` times as large."""
     torch.manual_seed(0)
     batches = [tuple(map(torch.tensor, each)) for each in searches]
-    link = torch.zeros(2 * [searches[0].facts.shape[1]], requires_grad=True)
-    optimiser = torch.optim.AdamW([link], 1.5e-3, weight_decay=1, fused=True)
+    optimiser = torch.optim.AdamW(turn.parameters(), 1.5e-3, weight_decay=1, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.03, epochs * len(batches))
     for epoch in range(epochs):
         for asked, facts, answers, shares in random.Random(epoch).sample(batches, len(batches)):
-            noisy = functional.dropout(asked, 0.2)
-            logits = _SHARPNESS * functional.normalize(noisy + noisy @ link) @ facts.T
+            noisy = scale * functional.dropout(asked, 0.2)
+            logits = _SHARPNESS * functional.normalize(noisy[:, : facts.shape[1]] + turn(noisy)) @ facts.T
             optimiser.zero_grad()
             (functional.cross_entropy(logits, answers, reduction="none") * shares).mean().backward()
             optimiser.step()
             schedule.step()
-    return link.detach().numpy()
 
 
 class Perceptron(nn.Module):
-    def __init__(self, inputs: int, width: int, classes: int) -> None:
+    def __init__(self, inputs: int, width: int, classes: int, dropout: float = 0) -> None:
         super().__init__()
         self.hidden, self.output = nn.Linear(inputs, width), nn.Linear(width, classes)
+        self.drop = nn.Dropout(dropout)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.output(self.hidden(inputs).relu())
+        return self.output(self.drop(self.hidden(inputs).relu()))
 
 
 def fit(
@@ -61,8 +80,6 @@ def fit(
     epochs: int,
     batch: int,
     rate: float,
-    dropout: float = 0,
-    smoothing: float = 0,
 ) -> dict[str, Array]:
     """A classifier's weights. The inputs are standardised for the fit, and the first layer reads them as they are."""
     torch.manual_seed(0)
@@ -72,9 +89,9 @@ def fit(
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.3, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, epochs * len(x) // batch, pct_start=0.1)
     for _ in range(schedule.total_steps):
-        chosen, kept = torch.randint(len(x), [batch]), functional.dropout(torch.ones(len(mean)), dropout)
+        chosen = torch.randint(len(x), [batch])
         optimiser.zero_grad()
-        functional.cross_entropy(network(inputs[chosen] * kept), labels[chosen], label_smoothing=smoothing).backward()
+        functional.cross_entropy(network(inputs[chosen]), labels[chosen]).backward()
         optimiser.step()
         schedule.step()
     weights = network.state_dict()

@@ -7,6 +7,8 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
+from passdown.memory import timeline
+from passdown.memory.upkeep import background
 from passdown.text.dates.statements import mentions
 from tests.search.stores import store
 
@@ -139,3 +141,12 @@ PIECES = "until|to|the|31st|feb 29|friday|next|999 more years|2/30|到|月底|31
 def test_any_statement_gives_periods_that_run_forward(pieces, said):
     found = mentions(" ".join(pieces), said, happens_once=True)
     assert all(each.period.first <= each.period.last and not each.period.yearly for each in found)
+
+
+def test_once_a_service_has_warmed_up_a_search_reads_no_stored_dates(memories, monkeypatch):
+    for number in range(60):
+        memories.add(f"Parcel {number} is due on 3 March 2031.")
+    monkeypatch.setattr(timeline, "_READ", {})  # as after a restart
+    assert [background.warm_up(memories._engine) for _ in range(3)] == [True, False, False]
+    monkeypatch.delattr(timeline, "mentions")
+    assert len(memories.search("parcel", top_k=60)) == 60

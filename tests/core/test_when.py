@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.clients import Mcp
+from passdown.memory.access import Caller
+from passdown.memory.session import Session
+from passdown.memory.upkeep.status import status
+from tests.clients import Mcp, eventually
 
 ALLERGY = "Jing is allergic to shellfish."
 DINING = ["choosing a restaurant", "planning a menu"]
@@ -74,3 +77,25 @@ def test_new_phrases_change_what_a_fact_is_near_in_meaning(memories):
     assert found(memories, "去哪里剪头发")[0] != added.text
     memories.update(added.id, when=["getting a haircut", "booking the barber"])
     assert found(memories, "去哪里剪头发")[0] == added.text
+
+
+@pytest.mark.model
+def test_the_search_right_behind_an_add_goes_by_the_meaning_of_its_phrases(cli):
+    cli("add", "The car is a blue estate.")
+    facts = {
+        "Mo's is on Grange Road.": ("getting a haircut", "去哪里剪头发"),
+        "Ask for Dr Imre.": ("a toothache", "牙疼怎么办"),
+        "Seat 14A is best.": ("booking a flight", "订机票"),
+    }
+    with Mcp() as agent:
+        for text, (phrase, query) in facts.items():
+            agent.call("memory_add", text=text, when=[phrase])
+            reply = agent.call("memory_search", query=query)
+            assert (reply["results"][0]["text"], reply.get("degraded")) == (text, None)
+
+
+@pytest.mark.model
+def test_a_fact_with_phrases_gets_its_vector_though_nobody_searches(memories):
+    memories.add(ALLERGY, when=DINING)
+    session = Session(memories._engine, Caller(source="test", everywhere=True))
+    eventually(lambda: status(session, "default")["model"]["lacking_vectors"] == 0)

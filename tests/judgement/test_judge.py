@@ -5,13 +5,19 @@ import time
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 import passdown
+from passdown.hosts.doctor import examine
 from passdown.language import entailment
 from passdown.memory.access import Caller
 from passdown.memory.session import Session
 from passdown.memory.upkeep import background, judging, tidying
+from passdown.models import cache, deberta, hub
+from passdown.models.cache import Source, read_card
+from passdown.models.judge import Judge
 from passdown.models.loading import Models
+from passdown.profile import Profile
 from tests.clients import Conversation, eventually
 from tests.team.servers import Server, new_namespace
 
@@ -42,9 +48,34 @@ def clashing(memories):
     return {each.text for each in memories.list(all=True) if each.conflicts_with}
 
 
-def test_the_quantised_graph_gives_the_publishers_logits():
-    logits = Models("none", "none", "default").judge.load().read(list(PUBLISHED), hurry=True)[:, -3:]
+@pytest.mark.slow
+def test_without_the_adapter_the_quantised_graph_gives_the_publishers_logits(tmp_path):
+    source = Source.of("judge", "default")
+    files = hub.fetch(source, progress=False)
+    for path in source.prepared().iterdir():
+        (tmp_path / path.name).symlink_to(path)
+    (tmp_path / "model.onnx").unlink()
+    config = json.loads((files / "config.json").read_bytes())
+    (tmp_path / "model.onnx").write_bytes(deberta.build(config, load_file(files / hub.SAFETENSORS)))
+    logits = Judge(tmp_path, read_card(source.prepared())).read(list(PUBLISHED), hurry=True)
     assert np.abs(logits - list(PUBLISHED.values())).max() < 0.35
+
+
+def test_the_adapted_judge_tells_a_repeat_from_an_addition_and_from_a_change():
+    later = ["Our tests are run by Jest", "The linter is ESLint", "We moved all the tests over to Vitest"]
+    logits = Models("none", "none", "default").judge.load().read([("Tests run with Jest", each) for each in later])
+    assert logits.argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_a_judge_that_was_prepared_with_another_adapter_is_not_used_and_doctor_says_so(home, monkeypatch, tmp_path):
+    def warnings():
+        return [each.fix for each in examine(Profile(home), tmp_path) if each.subject == "judge"]
+
+    assert warnings() == []
+    (tmp_path / "judge.npz").write_bytes(b"refitted")
+    monkeypatch.setattr(cache, "JUDGE_ADAPTER", tmp_path / "judge.npz")
+    assert Models("none", "none", "default").judge.state == "absent"
+    assert [fix.split()[:2] for fix in warnings()] == [["passdown", "tidy"]]
 
 
 def test_facts_that_clash_in_other_words_are_marked_and_both_stay_current(memories):

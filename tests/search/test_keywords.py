@@ -1,6 +1,8 @@
 """With no model, words find a memory in either language, and no punctuation is special."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from passdown.search import terms
 
@@ -122,3 +124,8 @@ def test_a_query_that_shares_no_word_finds_nothing(find):
 )
 def test_a_topic_covers_only_text_with_all_its_words(topic, text, covered):
     assert terms.covers(topic)(text) is covered
+
+
+@given(st.text("aB1_.'+# -\n") | st.text(st.characters(codec="ascii")))
+def test_plain_english_has_the_same_words_by_itself_as_beside_chinese(text):
+    assert terms.words(f"猫 {text}") == ["猫", *terms.words(text)]

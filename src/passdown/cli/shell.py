@@ -64,7 +64,7 @@ def fetch_judge(of: Profile) -> str | None:
 
     setting = of.setting("judge")
     if setting == "default" and not loading.is_downloaded(setting, "judge"):
-        warn(f'Downloading the judge ({cache.JUDGE_DOWNLOAD}), once. To do without it, set judge = "none".')
+        warn(f'Preparing the judge ({cache.JUDGE_DOWNLOAD}, downloaded once). To do without it, set judge = "none".')
     try:
         loading.download(setting, "judge", progress=not wants_json(), hub=of.setting("model_hub"))
     except Error as error:

@@ -57,7 +57,7 @@ def find_checkout(folder: Path) -> Checkout | None:
         return None
     if repository := next(filter(None, map(_repository, places)), None):
         return repository
-    top = Path(next((place for place in places if os.path.isfile(f"{place}/passdown.toml")), places[0]))
+    top = Path(next((place for place in places if os.path.isfile(os.path.join(place, "passdown.toml"))), places[0]))
     return Checkout(top, top)
 
 
@@ -72,7 +72,7 @@ def _up_from(start: str) -> list[str]:
 
 def _repository(folder: str) -> Checkout | None:
     """A `.git` that points elsewhere counts only if git agrees."""
-    if not os.path.exists(f"{folder}/.git"):
+    if not os.path.exists(os.path.join(folder, ".git")):
         return None
     place = Path(folder)
     entry = place / ".git"

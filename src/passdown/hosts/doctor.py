@@ -101,6 +101,7 @@ def _service(profile: Profile, connection: Connection) -> Iterator[Finding]:
             yield Finding("service", "broken", str(error), _remedy(profile, connection.url, error))
     if status or not connection.url:
         yield _model(profile, status.get("model", {}), connection.url)
+        yield from _judge(profile, connection.url)
         yield _reader(profile, status.get("reader", {}), connection.url)
 
 
@@ -129,6 +130,14 @@ def _model(profile: Profile, model: Json, url: str) -> Finding:
     if model.get("state") == "ready" or url or is_downloaded(setting):
         return Finding("model", "ok", f"{setting}, {model.get('state', 'downloaded')}")
     return Finding("model", "warning", f"{setting} is not downloaded yet, so search goes by keywords", fix)
+
+
+def _judge(profile: Profile, url: str) -> Iterator[Finding]:
+    """An upgrade that refits it leaves it to be prepared again, which no service does."""
+    is_used = not url and has_runtime() and profile.setting("embedder") != "none"
+    if is_used and not is_downloaded(profile.setting("judge"), "judge"):
+        detail = "it is not ready, so facts that clash in other words are not marked"
+        yield Finding("judge", "warning", detail, _command(profile, "tidy"))
 
 
 def _reader(profile: Profile, reader: Json, url: str) -> Finding:

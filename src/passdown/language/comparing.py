@@ -12,7 +12,7 @@ import numpy as np
 from passdown.language import heads, wording
 from passdown.language.heads import Array, Weights
 from passdown.language.wording import Features, Wording
-from passdown.models.embedder import Embedder
+from passdown.models.embedder import Embedder, TokenReader, Tokens
 from passdown.record import Memory
 from passdown.search.index import Match
 from passdown.search.vectors import Vector
@@ -22,7 +22,7 @@ RELATIONS = ("compatible", "replaces", "same")
 CANDIDATES = 8
 WEIGHED = 6  # of the candidates, since reading each one's words is most of the cost
 MOST = 3
-LISTED = 0.03  # The chance at which a fact is listed. The calling agent settles it, so a needless one costs little.
+LISTED = 0.02  # The chance at which a fact is listed. The calling agent settles it, so a needless one costs little.
 PLAIN, ALIKE = 0.65, 0.45  # The chance, and the share of words in common, at which a clash does not wait for the judge
 
 _FAR = 100  # The index takes the store's mean from a query. That must not turn it away from, say, the user's name.
@@ -86,12 +86,32 @@ def sought(text: str, vector: Vector | None, embedder: Embedder | None) -> Vecto
     """The vector with which to look for them: "takes the tram" is not like "drives a Golf", but takes its place."""
     if vector is None or not heads.is_fitted_to(embedder):
         return vector
-    return steered(vector, has_chinese(text), heads.load("comparing"))
+    return steered(_profile(text, vector, embedder), heads.load("comparing"))
 
 
-def steered(vector: Vector, is_chinese: bool, weights: Weights) -> Vector:
+def steered(profile: Array, weights: Weights) -> Vector:
     """The direction in which an earlier state of the same thing would lie, in either language."""
-    return _FAR * heads.linked(heads.unit(vector - weights["usual"][int(is_chinese)]), weights["link"])
+    turn = heads.perceptron(weights, "link", profile)
+    return _FAR * heads.unit(profile[: len(turn)] + turn)
+
+
+def mean_state(tokens: Tokens, width: int) -> Array:
+    """Over a text's own tokens and the encoder's inner layers. It keeps more of each word than the vector does."""
+    return np.asarray((tokens.states[1:-1] if len(tokens.states) > 2 else tokens.states).reshape(-1, width).mean(0))
+
+
+def profile(vector: Vector, state: Array, is_chinese: bool, weights: Weights) -> Array:
+    """A new fact's vector and then its mean state, each without what all facts in its language share."""
+    usual, usual_state = weights["usual"][int(is_chinese)], weights["usual_state"][int(is_chinese)]
+    return np.concatenate([heads.unit(vector - usual), heads.unit((state - usual_state) / weights["spread"])])
+
+
+def _profile(text: str, vector: Vector, embedder: Embedder | None) -> Array:
+    """As a rule, the pass that gave the vector gave the states too."""
+    weights, is_chinese = heads.load("comparing"), has_chinese(text)
+    tokens = embedder.tokens(text) if isinstance(embedder, TokenReader) else None
+    state = mean_state(tokens, len(vector)) if tokens else weights["usual_state"][int(is_chinese)]
+    return profile(vector, state, is_chinese, weights)
 
 
 def compare(text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None, vector: Vector | None) -> Verdict:
@@ -117,7 +137,8 @@ def weigh(
         return []
     weights, places, evidence = heads.load("comparing"), _places(), heads.evidence(embedder, vector)
     new, olds = Wording(text), [Wording(each.memory.text) for each in neighbours]
-    rows = features(new, olds, neighbours, vector, evidence, weights)
+    meaning = _profile(text, vector, embedder) if vector is not None and evidence == "default" else vector
+    rows = features(new, olds, neighbours, meaning, evidence, weights)
     compared = []
     for each, old, row in zip(neighbours, olds, rows, strict=True):
         used = evidence if each.vector is not None and each.vector.any() else "keywords"
@@ -131,23 +152,22 @@ def features(
     new: Wording,
     olds: Sequence[Wording],
     neighbours: Sequence[Neighbour],
-    vector: Vector | None,
+    meaning: Array | None,
     evidence: heads.Evidence,
     weights: Weights,
 ) -> list[Features]:
-    """Those of the wording, and those of the vectors."""
+    """Those of the wording, and those of the new fact's `meaning`: by the default encoder, its `profile`."""
     rows = wording.features(new, olds)
-    if vector is None:
+    if meaning is None:
         return rows
     if evidence != "default":
         return _with_cosines(rows, "cosine", np.array([each.match.centred for each in neighbours]))
-    # Each vector loses what all facts in its language share.
-    vectors = np.array([vector, *(vector * 0 if each.vector is None else each.vector for each in neighbours)])
-    usual = weights["usual"][[int(each.is_chinese) for each in (new, *olds)]]
+    link = steered(meaning, weights) / _FAR
+    vectors = np.array([link * 0 if each.vector is None else each.vector for each in neighbours])
+    usual = weights["usual"][[int(each.is_chinese) for each in olds]]
     offsets = heads.unit(vectors - usual) * vectors.any(axis=1, keepdims=True)
-    linked = offsets[1:] @ heads.linked(offsets[0], weights["link"])
-    rows = _with_cosines(_with_cosines(rows, "cosine", offsets[1:] @ offsets[0]), "linked", linked)
-    news = float(offsets[0] @ weights["news"])  # how much the new fact sounds like a change
+    rows = _with_cosines(_with_cosines(rows, "cosine", offsets @ meaning[: len(link)]), "linked", offsets @ link)
+    news = float(meaning @ weights["news"])  # how much the new fact sounds like a change
     for row in rows:
         row.update({"news": news, "news*linked": news * row["linked"], "news*overlap": news * row["overlap"]})
     return rows

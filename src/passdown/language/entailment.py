@@ -1,6 +1,6 @@
 """The judge's verdict on a new fact: which of its closest neighbours it replaces or repeats, in whatever words.
 
-A head reads the judge's inner layers, both ways round. `training/fit_judge.py` fits it.
+The judge's opinion is weighed against that of the words and vectors. `training/fit_judge.py` fits the weights.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,9 +10,9 @@ import numpy as np
 
 from passdown.language import heads, wording
 from passdown.language.comparing import Comparison, Verdict
-from passdown.language.heads import Array, Weights, softmax
+from passdown.language.heads import Array, softmax
 
-# Gives a row of the judge's states for each premise and hypothesis.
+# Gives the judge's logits for each earlier and later fact.
 Read = Callable[[list[tuple[str, str]]], Array]
 
 
@@ -25,7 +25,7 @@ class Care(NamedTuple):
 
 
 _SAME = 0.7  # A repeat does no harm, so it takes more to put one in the inbox.
-THOROUGH = Care(most=4, related=0.005, sure=0.35)
+THOROUGH = Care(most=5, related=0.003, sure=0.25)
 SPARING = Care(most=2, related=0.04, sure=0.75)  # For thousands of facts at once, whose false marks would add up.
 
 
@@ -41,34 +41,16 @@ def judge(text: str, shortlisted: Sequence[tuple[Comparison, bool]], read: Read,
     clashes = [each.memory for each, _ in shortlisted if each.is_clash]
     duplicates = [each.memory for each, _ in shortlisted if each.is_repeat]
     if unclear:
-        weights = heads.load("entailment")
         pairs = [(each.memory.text, text) if is_later else (text, each.memory.text) for each, is_later in unclear]
-        readings = both_ways(pairs, read)
-        opinions = together(head_logits(readings, weights), readings, [each for each, _ in unclear])
-        chances = softmax(heads.linear(weights, "verdict", opinions))
+        opinions = together(read(pairs), [each for each, _ in unclear])
+        chances = softmax(heads.linear(heads.load("entailment"), "verdict", opinions))
         for (each, _), (_, replaces, same) in zip(unclear, chances, strict=True):
             clashes += [each.memory] if replaces >= max(care.sure, same) else []
             duplicates += [each.memory] if same > max(care.sure, _SAME) else []
     return Verdict([*clashes, *duplicates], clashes, duplicates)
 
 
-def both_ways(pairs: Sequence[tuple[str, str]], read: Read) -> Array:
-    """Two rows for each earlier and later fact: one way round, and then the other."""
-    return read([ordered for pair in pairs for ordered in (pair, pair[::-1])]).reshape(len(pairs), 2, -1)
-
-
-def head_logits(readings: Array, weights: Weights) -> Array:
-    """Each row is narrowed by the same layer, and the two are then read together."""
-    narrowed = np.maximum(heads.linear(weights, "narrow", readings), 0)
-    return heads.perceptron(weights, "head", narrowed.reshape(len(readings), -1))
-
-
-def together(logits: Array, readings: Array, compared: Sequence[Comparison]) -> Array:
-    """The opinions of the head, of the words and vectors, and of the judge itself, which ends each of its rows.
-
-    Its own "contradiction" is worth most where it holds both ways round and the facts share many words.
-    """
+def together(logits: Array, compared: Sequence[Comparison]) -> Array:
+    """A row for each pair: the opinions of the judge and of the words and vectors, and the share of words in common."""
     chances = np.concatenate([softmax(logits), [each.chances for each in compared]], axis=1)
-    overlap, contradiction = np.array([each.overlap for each in compared]), readings[:, :, -1].min(axis=1)
-    columns = np.log(chances + 1e-4), readings[:, :, -3:].reshape(-1, 6), overlap, contradiction
-    return np.column_stack((*columns, overlap * contradiction)).astype(np.float32)
+    return np.column_stack((np.log(chances + 1e-4), [each.overlap for each in compared])).astype(np.float32)

@@ -79,7 +79,7 @@ class Engine:
 
     # Deferred writes
 
-    def defer(self, subject: str, bookkeeping: Callable[[], None]) -> None:
+    def defer(self, subject: str, bookkeeping: Callable[[], object]) -> None:
         """Run a write that nobody was promised after the reply, so that a read never queues behind writers.
 
         Those about one subject run in order.

@@ -6,7 +6,7 @@ import secrets
 import threading
 import time
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypedDict
@@ -23,6 +23,8 @@ from passdown.store.base import Entry, Reader, Store
 
 JUDGED = "judged/1"  # The derived part that says that a fact has had its turn with the judge.
 READ = "read/"  # Before the name of one of the reader's jobs, it says the same of a record and that job.
+
+FEW = 4  # records that lack a vector. Any request waits for so many, and more are an import.
 
 _LOAD_BATCH = 20_000
 _OVERHEAD = 32_000  # bytes of objects around an index's arrays
@@ -54,7 +56,7 @@ class Space:
         self.next_sweep = 0.0
         self.used_at = time.monotonic()
         self.tended_at = 0.0  # when background work last found nothing to do, on the same clock
-        self.embedded_at = 0.0  # when it last filled in vectors, on the same clock
+        self.embedded_at = 0.0  # when it last filled in more than a few vectors, on the same clock
         self.embedding = threading.Lock()  # Held by whoever is filling in vectors.
         self.judging = threading.Lock()  # Held by whoever is giving facts to the judge.
         self.backlog = Backlog()  # Only the background thread uses it.
@@ -111,8 +113,10 @@ class Space:
                     self._catch_up(reader, analysed)
             yield self._index
         if analysed:
-            with contextlib.suppress(Storage):  # They can be worked out again.
-                self._keep(terms.RECIPE, analysed.items())
+            # They can be worked out again.
+            with contextlib.suppress(Storage), self.store.write(self.namespace, durable=False) as writer:
+                for number, data in analysed.items():
+                    writer.derive(number, {terms.RECIPE: data})
 
     def refresh(self) -> None:
         """Take the latest changes into the index now, so that the next request need not."""
@@ -141,18 +145,17 @@ class Space:
         with self.index(embedder) as index:
             numbers = index.unembedded(most)
         with self.store.read_committed(self.namespace) as reader:
-            rows = reader.rows(numbers)
-        if rows:
-            encoded = embedder.encode([passage(row.memory) for row in rows])
-            packed = zip((row.number for row in rows), map(vectors.pack, encoded), strict=True)
-            self._keep(embedder.identity, packed)
-            self.embedded_at = time.monotonic()
-        return len(rows)
-
-    def _keep(self, recipe: str, derived: Iterable[tuple[int, bytes]]) -> None:
+            passages = {row.number: passage(row.memory) for row in reader.rows(numbers)}
+        if not passages:
+            return 0
+        packed = dict(zip(passages, map(vectors.pack, embedder.encode([*passages.values()])), strict=True))
         with self.store.write(self.namespace, durable=False) as writer:
-            for number, data in derived:
-                writer.derive(number, {recipe: data})
+            for row in writer.rows([*passages]):
+                if passage(row.memory) == passages[row.number]:  # Its `when` may have changed meanwhile.
+                    writer.derive(row.number, {embedder.identity: packed[row.number]})
+        if len(passages) > FEW:
+            self.embedded_at = time.monotonic()
+        return len(passages)
 
 
 def _with_terms(reader: Reader, batch: list[Entry], analysed: dict[int, bytes]) -> list[Entry]:

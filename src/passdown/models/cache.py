@@ -23,6 +23,7 @@ _NAMED = {
     ("judge", "default"): "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
 }
 JUDGE_DOWNLOAD = "574 MB"
+JUDGE_ADAPTER = Path(__file__).with_name("judge.npz")  # `training/fit_judge.py` fits it.
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -55,7 +56,7 @@ class Source:
     @classmethod
     def of(cls, role: Role, setting: str, hub: str = "") -> "Source":
         """A relative path is never a folder: the files of whatever project is open must not pick the model."""
-        if role == "judge" and setting != "default":  # The weights that read its states fit no other model.
+        if role == "judge" and setting != "default":  # The adapter fits no other model.
             raise NoModel(f"the judge setting {setting!r} names no judge; use default or none")
         name = _NAMED.get((role, setting), setting)
         if _HUB_NAME.fullmatch(name):
@@ -76,8 +77,10 @@ class Source:
         return self.folder is None and self.name in _NAMED.values()
 
     def prepared(self) -> Path:
-        """Its place in the cache. A folder gets a new one whenever its files change."""
+        """Its place in the cache. A folder gets a new one whenever its files change, and the judge with its adapter."""
         marks: list[object] = [LAYOUT, self.role, self.name, self.folder]
+        if self.role == "judge":
+            marks.append(_checksum(JUDGE_ADAPTER, JUDGE_ADAPTER.stat().st_ctime_ns))
         if self.folder:
             files = sorted(path for pattern in ("*", "*/*") for path in self.folder.glob(pattern))
             marks += [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()]

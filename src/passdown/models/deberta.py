@@ -13,11 +13,19 @@ from passdown.models.graph import Graph, Weights
 from passdown.record import Json
 
 MAX_TOKENS = 256  # of both texts together
-_READ_LAYERS = (8, 10, 12)
+
+
+def adapted(weights: Weights, adapter: Weights) -> Weights:
+    """The weights with a low-rank adapter (LoRA) merged in. It has an `up` and a `down` for each layer that changes."""
+    merged = dict(weights)
+    for layer in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
+        change = adapter[f"{layer}.up"].astype(np.float32) @ adapter[f"{layer}.down"].astype(np.float32)
+        merged[f"{layer}.weight"] = (weights[f"{layer}.weight"] + change).astype(np.float16)
+    return merged
 
 
 def build(config: Json, weights: Weights) -> bytes:
-    """The graph from `words` to `output`, the three logits, and `states`: each token after a few of the layers."""
+    """The graph from `words` to `output`, the three logits."""
     graph = Graph(config, {name.removeprefix("deberta."): value for name, value in weights.items()})
     distances = _Distances(graph)
     states = graph.norm("words", "embeddings.LayerNorm")
@@ -32,8 +40,6 @@ def build(config: Json, weights: Weights) -> bytes:
         inner = graph.activate(graph.linear(states, f"{layer}.intermediate.dense"))
         states = graph.op("Add", states, graph.linear(inner, f"{layer}.output.dense"))
         states = graph.norm(states, f"{layer}.output.LayerNorm")
-        if number + 1 in _READ_LAYERS:
-            graph.inner_states.append(states)
     pooled = graph.activate(graph.exact_linear(graph.first_token(states), "pooler.dense"))
     return graph.finish(graph.exact_linear(pooled, "classifier"))
 
@@ -43,7 +49,7 @@ class _Distances:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._vectors = _distance_vectors(graph)
+        self._vectors = distance_vectors(graph)
         length = graph.op("Shape", "words", start=1, end=2)
         # A text of n tokens has the 2n - 1 distances in the middle of the table.
         self._span = graph.op("Sub", [MAX_TOKENS], length), graph.op("Add", [MAX_TOKENS - 1], length)
@@ -70,7 +76,7 @@ class _Distances:
         return self._graph.op("Transpose", scores, perm=[0, 1, 3, 2])
 
 
-def _distance_vectors(graph: Graph) -> NDArray[np.float32]:
+def distance_vectors(graph: Graph) -> NDArray[np.float32]:
     """A row for each distance from 1 - MAX_TOKENS upwards. Far distances share rows, on a logarithmic scale."""
     config = graph.config
     near = config["position_buckets"] // 2

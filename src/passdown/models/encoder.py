@@ -22,7 +22,7 @@ from passdown.models.vocabulary import WordVectors
 _WORKERS = min(os.cpu_count() or 1, 8)
 _SMALL = 100_000_000  # bytes. The runtime fixes a model's threads when it loads, so a small one is loaded twice.
 _BULK = 64  # texts. No prompt waits for so many.
-_REMEMBERED = 6  # texts whose outputs are kept
+_REMEMBERED = 8  # texts whose outputs are kept
 _CHARACTERS_PER_TOKEN = 16  # More than any real text needs, so the rest of a long one is never tokenised.
 
 

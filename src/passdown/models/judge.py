@@ -1,4 +1,4 @@
-"""Runs the judge: an entailment model that reads two facts together."""
+"""Runs the judge: an entailment model, adapted to facts, that reads two of them together."""
 
 import os
 from collections.abc import Sequence
@@ -27,9 +27,9 @@ class Judge:
         self._start, self._end = self._tokenizer.id_of("[CLS]"), self._tokenizer.id_of("[SEP]")
 
     def read(self, pairs: Sequence[tuple[str, str]], *, hurry: bool = False) -> NDArray[np.float32]:
-        """A row for each premise and hypothesis: the mean states of each text's tokens, and then three logits.
+        """For each earlier and later fact, the logits that the later repeats, leaves or replaces the earlier.
 
-        The logits are the model's own: entailment, neutral, contradiction. With `hurry`, several cores work.
+        Those are the published model's entailment, neutral and contradiction. With `hurry`, several cores work.
         """
         with ThreadPoolExecutor(_WORKERS if hurry else 1, "passdown-judge", None if hurry else give_way) as pool:
             return np.array(list(pool.map(self._read, pairs)), np.float32)
@@ -37,7 +37,5 @@ class Judge:
     def _read(self, pair: tuple[str, str]) -> NDArray[np.float32]:
         premise, hypothesis = (self._tokenizer.encode(text)[: self._longest] or [self._end] for text in pair)
         words = self._words.of([self._start, *premise, self._end, *hypothesis, self._end])
-        logits, (states,) = self._session.run(["output", "states"], {"words": words})
-        # The first token is no use here: in the inner layers it hardly varies, and rounding to 8 bits drowns it.
-        means = states[1 : len(premise) + 1].mean(axis=0), states[len(premise) + 2 : -1].mean(axis=0)
-        return np.concatenate([*means, logits[0]])
+        logits: NDArray[np.float32] = self._session.run(["output"], {"words": words})[0][0]
+        return logits

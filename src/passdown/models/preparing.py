@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from passdown.files import replacing, write_atomically
 from passdown.models import deberta, graph, hub, unigram
-from passdown.models.cache import VECTORS, Card, Source, describe_files, read_card
+from passdown.models.cache import JUDGE_ADAPTER, VECTORS, Card, Source, describe_files, read_card
 from passdown.models.errors import NoModel
 from passdown.models.pins import PINS
 from passdown.models.tokenizer import slim
@@ -108,7 +108,8 @@ def _convert_judge(config: Json, files: Path, target: Path) -> Card:
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir()
     unigram.save(tokenizer, target)
-    write_atomically(target / "model.onnx", deberta.build(config, weights))
+    with np.load(JUDGE_ADAPTER) as adapter:
+        write_atomically(target / "model.onnx", deberta.build(config, deberta.adapted(weights, adapter)))
     with replacing(target / "words.npy") as file:
         np.save(file, graph.word_vectors(weights))
     card = Card(identity=config["model_type"], head="score", max_tokens=deberta.MAX_TOKENS, **describe_files(target))

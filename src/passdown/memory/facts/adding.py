@@ -56,7 +56,10 @@ def store(
     memory = timeline.dated(memory, session.caller.zone, has_expiry="expires_at" in given)
     if vector is None:
         vector = retrieval.embed(session, text if memory.when else passage(memory))
-    compared, vector = vector, None if memory.when else vector  # The vector that includes `when` follows the reply.
+    compared = vector
+    if memory.when and vector is not None:  # The vector that includes `when` is made after the reply.
+        vector = None
+        retrieval.fill_vectors(session)  # That of the add before this one must not pass for another writer's change.
     with session.read_committed() as reader:
         judged_at, had_project = reader.sequence(), bool(session.project_scope)
     verdict = clashes.judge(session, memory, compared)
@@ -88,14 +91,9 @@ def store(
             clashes.mark(writer, row, verdict)
             added = _added(session, writer, row, created, verdict)
     source_turns.hide(session, [added.memory] if added.memory.sensitive else [])
-    session.engine.defer(session.caller.namespace, partial(_index, session))
+    indexing = partial(retrieval.fill_vectors, session, may_wait=False) if memory.when else session.space.refresh
+    session.engine.defer(session.caller.namespace, indexing)
     return added
-
-
-def _index(session: Session) -> None:
-    """Do now what the next search would have to."""
-    session.space.refresh()
-    retrieval.fill_vectors(session)
 
 
 def _added(session: Session, reader: Reader, row: Row, created: bool, verdict: Verdict) -> Added:

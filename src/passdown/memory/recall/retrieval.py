@@ -8,6 +8,7 @@ from typing import Any
 from passdown.errors import Storage
 from passdown.language.comparing import Neighbour
 from passdown.memory.session import Session
+from passdown.memory.space import FEW
 from passdown.record import Memory
 from passdown.search.index import Filter, Index, Match, Query
 from passdown.search.vectors import Vector
@@ -64,12 +65,12 @@ def count_unembedded(session: Session, index: Index) -> int:
     return index.count_unembedded(replace(session.where(statuses=None, include_sensitive=True), scopes=None))
 
 
-def fill_vectors(session: Session, most: float | None = None) -> int:
+def fill_vectors(session: Session, most: float | None = None, *, may_wait: bool = True) -> int:
     """Embed what lacks a vector, as far as this caller will wait. Returns how many still lack one."""
     if not (embedder := session.embedder()):
         return 0
-    waits = session.caller.waits_for_model or most is not None
-    most = most or (2_000 if waits else 4)
+    waits = may_wait and (session.caller.waits_for_model or most is not None)
+    most = most or (2_000 if waits else FEW)
     while True:
         with session.index(embedder) as index:
             lacking = index.lacking_vectors

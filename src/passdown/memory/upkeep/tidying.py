@@ -14,7 +14,7 @@ _SECONDS = 10  # of work in one call, so that no request runs long and the calle
 _EMBED_BATCH = 256
 
 _NO_JUDGE = (
-    "The judge has not been downloaded, so facts that clash in other words are not marked yet. "
+    "The judge has not been downloaded and prepared, so facts that clash in other words are not marked yet. "
     "`passdown tidy` fetches it, on the machine that holds the memories."
 )
 
