@@ -42,15 +42,16 @@ class Met(NamedTuple):
 
 
 def main() -> None:
-    fit(*fit_comparing.fit(["default"])[1:])
-
-
-def fit(adds: list[Add], compared: list[list[Comparison]]) -> None:
+    _, adds, compared = fit_comparing.fit(["default"])
     chance = random.Random(0)
     model = adapter.Model(hub.fetch(Source.of("judge", "default"), progress=True))
     model.fit([_examples(adds, compared, chance) for _ in range(_EPOCHS)])
     np.savez(JUDGE_ADAPTER, **{name: value.detach().half().numpy() for name, value in model.adapter.items()})
+    fit_verdict(model, adds, compared)
 
+
+def fit_verdict(model: adapter.Model, adds: list[Add], compared: list[list[Comparison]]) -> None:
+    """On the judge as users run it, with the saved adapter."""
     met = [each for each in _sample(adds, compared, random.Random(0)) if _is_held_out(each.add.voice)]
     download("default", "judge", progress=True)
     logits = Models("none", "none", "default").judge.load().read([each.pair for each in met], hurry=True)

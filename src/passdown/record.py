@@ -70,7 +70,9 @@ class Memory:
     @classmethod
     def from_json(cls, row: Mapping[str, Any]) -> Self:
         """The inverse of `to_json`. It trusts its input, and ignores fields that a later version adds."""
-        return cls(**{name: tuple(row[name] or ()) if name in _LISTS else row[name] for name in row.keys() & FIELDS})
+        known = {name: row[name] for name in FIELDS if name in row}
+        known |= {name: tuple(row.get(name) or ()) for name in _LISTS}
+        return cls(**known)
 
 
 FIELDS = tuple(field.name for field in fields(Memory))

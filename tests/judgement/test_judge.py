@@ -62,7 +62,7 @@ def test_without_the_adapter_the_quantised_graph_gives_the_publishers_logits(tmp
 
 
 def test_the_adapted_judge_tells_a_repeat_from_an_addition_and_from_a_change():
-    later = ["Our tests are run by Jest", "The linter is ESLint", "We moved all the tests over to Vitest"]
+    later = ["Our tests are run by Jest", "Tests run on every push", "We moved all the tests over to Vitest"]
     logits = Models("none", "none", "default").judge.load().read([("Tests run with Jest", each) for each in later])
     assert logits.argmax(axis=1).tolist() == [0, 1, 2]
 
