@@ -26,7 +26,7 @@ class Care(NamedTuple):
 
 _SAME = 0.7  # A repeat does no harm, so it takes more to put one in the inbox.
 THOROUGH = Care(most=5, related=0.003, sure=0.3)
-SPARING = Care(most=2, related=0.04, sure=0.75)  # For thousands of facts at once, whose false marks would add up.
+SPARING = Care(most=2, related=0.04, sure=0.85)  # For thousands of facts at once, whose false marks would add up.
 
 
 def shortlist(compared: Sequence[Comparison], care: Care) -> list[Comparison]:
