@@ -11,10 +11,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from passdown import times
 from passdown.client.project import named_project
+from passdown.hosts import reader
 from passdown.memory.access import Caller
 from passdown.memory.conversations import hooks
 from passdown.memory.engine import open_engine
@@ -69,7 +71,7 @@ class Trial:
         for _ in range(_RUNS):
             progress = runs.begin(session, self.reader.name)
             while progress["pending"]:
-                progress = runs.step(session, self.reader, progress["run"])
+                progress = runs.step(session, partial(reader.ask, self.reader), progress["run"])
             if not (run := progress["last_run"]):
                 return
             self.checks.update({name: run[name] for name in ("requests", "phrased", "facts", "proposals")})

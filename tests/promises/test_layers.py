@@ -1,7 +1,9 @@
 """What import-linter cannot see: files that import each other, doors that open the store, and second ways."""
 
+import ast
 import graphlib
 import re
+from functools import cache
 from pathlib import Path
 
 import grimp
@@ -32,9 +34,27 @@ def files_with(pattern):
     return {file.relative_to(SOURCE).as_posix() for file in files if re.search(pattern, file.read_text("utf-8"))}
 
 
+@cache
+def words_of_code(file):
+    """Its names and short strings. Comments, docstrings and sentences for users may speak of any host."""
+    nodes = list(ast.walk(ast.parse(file.read_text("utf-8"))))
+    names = [getattr(node, field, None) for node in nodes for field in ("id", "attr", "name", "module")]
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    strings = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
+    return "\n".join(each for each in (*names, *strings) if isinstance(each, str) and each.count(" ") < 4)
+
+
+SPELLINGS = {
+    "claude-code": r"claude(?!.?(ai|desktop)|$)",
+    "claude-desktop": "claude.?desktop",
+    "cursor": r"(?-i:\bcursor\b)",  # Databases and parsers have Cursors too.
+}
+
+
 @pytest.mark.parametrize("host", HOSTS)
-def test_a_hosts_name_is_a_value_in_four_files_at_most(host):
-    naming = files_with(f'"{host}"')
+def test_a_host_is_named_in_the_code_of_four_files_at_most(host):
+    name = re.compile(SPELLINGS.get(host, host), re.IGNORECASE | re.MULTILINE)
+    naming = {file.relative_to(SOURCE).as_posix() for file in SOURCE.rglob("*.py") if name.search(words_of_code(file))}
     assert "client/hosts.py" in naming
     assert len(naming) <= 4, naming
 

@@ -1,9 +1,11 @@
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from passdown.client.project import find_project
+from passdown.hosts import reader
 from passdown.memory.access import Caller
 from passdown.memory.conversations import hooks
 from passdown.memory.engine import open_engine
@@ -49,7 +51,9 @@ class Person:
     def tidy(self, automatic=False, **settings):
         progress = runs.begin(self.everywhere, "mock", model=settings.get("model", ""), automatic=automatic)
         while progress["pending"]:
-            progress = runs.step(self.everywhere, replace(self.settings, **settings), progress["run"])
+            progress = runs.step(
+                self.everywhere, partial(reader.ask, replace(self.settings, **settings)), progress["run"]
+            )
         return progress["last_run"]
 
     def undo(self):

@@ -60,9 +60,13 @@ class HostInfo:
         transcript: str = "",
         adds_editor_context: bool = False,
         instructions: tuple[str, ...] = (),
+        project_places: tuple[str, ...] = (),
+        project_folder: str = "",
+        schedules: str = "",
         user_instructions: tuple[str, ...] = (),
         fallback_instructions: str = "",
         memory_index: str = "",
+        memory_heading: str = "",
         holdings: tuple[Holding, ...] = (),
         reader: str = "",
     ) -> None:
@@ -82,9 +86,13 @@ class HostInfo:
         self.transcript = transcript  # If they name no transcript, a glob in its folder, with {} for the conversation.
         self.adds_editor_context = adds_editor_context  # It may put open files before "## My request" in any prompt.
         self.instructions = instructions  # Globs, in lower case, for the ends of the paths that it loads in a project.
+        self.project_places = project_places  # Where import looks for those, from the top of a project.
+        self.project_folder = project_folder  # Its hidden folder in a project.
+        self.schedules = schedules  # The file in a project that keeps the prompts which its model scheduled.
         self.user_instructions = user_instructions  # What it loads in every project: in its folder, or under `~`.
         self.fallback_instructions = fallback_instructions  # Its own file, in whose absence it loads AGENTS.md.
         self.memory_index = memory_index  # A glob for the file of its own memory that it loads the start of.
+        self.memory_heading = memory_heading  # Under this it saves memories in its file of instructions.
         self.holdings = holdings  # What `import --discover` looks for in its folder.
         self.reader = reader  # Its program, if that can run with no tool and so serve as the reader.
 
@@ -125,6 +133,9 @@ _TABLE = (
         project_variable="CLAUDE_PROJECT_DIR",
         session_variable="CLAUDE_CODE_SESSION_ID",
         instructions=("claude.md", "claude.local.md", ".claude/rules/*"),
+        project_places=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules"),
+        project_folder=".claude",
+        schedules=".claude/scheduled_tasks.json",
         user_instructions=("CLAUDE.md", "rules"),
         fallback_instructions="CLAUDE.md",
         memory_index="projects/*/memory/MEMORY.md",
@@ -139,6 +150,7 @@ _TABLE = (
         client_names=("codex-mcp-client",),
         adds_editor_context=True,
         instructions=("agents.md", "agents.override.md"),
+        project_places=("AGENTS.md",),
         user_instructions=("AGENTS.md", "AGENTS.override.md"),
         holdings=(
             ("memory", "memories", ("*.md", "extensions/**/*.md")),
@@ -154,7 +166,10 @@ _TABLE = (
         events=("BeforeAgent", "AfterAgent"),
         client_names=("gemini-cli-mcp-client",),
         instructions=("gemini.md",),
+        project_places=("GEMINI.md",),
+        project_folder=".gemini",
         user_instructions=("GEMINI.md",),
+        memory_heading="Gemini Added Memories",
         holdings=(
             ("memory", "GEMINI.md", ()),
             ("memory", "tmp/*/memory", ("**/*.md",)),
@@ -199,6 +214,7 @@ _TABLE = (
         typed_field="submitted_prompt",
         client_names=("qwen-cli-mcp-client-passdown",),
         instructions=("qwen.md",),
+        project_places=("QWEN.md",),
         user_instructions=("QWEN.md",),
     ),
     HostInfo(
@@ -214,6 +230,8 @@ _TABLE = (
         hooks_file=("$COPILOT_HOME/hooks/passdown.json", "~/.copilot/hooks/passdown.json"),
         answers_in="events",
         instructions=("agents.md", "copilot-instructions.md", "*.instructions.md"),
+        project_places=(".github/copilot-instructions.md", ".github/instructions"),
+        project_folder=".github",
         user_instructions=("copilot-instructions.md", "instructions"),
     ),
     HostInfo(
@@ -236,6 +254,8 @@ _TABLE = (
         signature="workspace_roots",
         hooks_file=("~/.cursor/hooks.json",),
         instructions=("agents.md", ".cursorrules", "*.mdc", ".cursor/rules/*"),
+        project_places=(".cursor/rules", ".cursorrules"),
+        project_folder=".cursor",
     ),
     HostInfo(
         "antigravity",
@@ -266,6 +286,8 @@ _TABLE = (
     ),
 )
 HOSTS = {host.name: host for host in _TABLE}
+# The hosts' folders in which the xbskill format forbids any root or log.
+PRIVATE_FOLDERS = frozenset({".codex", ".claude", ".kimi", ".zcode", ".kimi_openclaw", "doubao"})
 
 
 def host_name(client: str) -> str:

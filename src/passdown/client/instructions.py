@@ -7,18 +7,11 @@ from pathlib import Path
 from passdown.client.hosts import HOSTS
 
 _OF_OTHER_AGENTS = (".windsurfrules", ".clinerules")  # No host in the table loads these.
-NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "QWEN.md", ".cursorrules", ".windsurfrules")
-# Hidden places in a project that hold them.
-HIDDEN = (
-    ".claude/CLAUDE.md",
-    ".claude/rules",
-    ".cursor/rules",
-    ".github/copilot-instructions.md",
-    ".github/instructions",
-    ".cursorrules",
-    ".windsurfrules",
-    ".clinerules",
-)
+_PLACES = dict.fromkeys([*(place for host in HOSTS.values() for place in host.project_places), *_OF_OTHER_AGENTS])
+# At the top of a project: the files that lie there, and the hidden places.
+NAMES = tuple(place for place in _PLACES if "/" not in place)
+HIDDEN = tuple(place for place in _PLACES if place.startswith("."))
+_FOLDERS = {host.project_folder for host in HOSTS.values()} - {""}
 
 
 def of_the_user() -> dict[Path, str]:
@@ -40,7 +33,7 @@ def is_instructions(path: Path) -> bool:
 
 def governed_folder(path: Path) -> Path:
     """The folder that the file is in, or that holds the host's hidden folder that it is in."""
-    hidden = (folder for folder in path.parents if folder.name in (".claude", ".cursor", ".github", ".gemini"))
+    hidden = (folder for folder in path.parents if folder.name in _FOLDERS)
     settings = next((folder for folder in hidden if "worktrees" not in path.relative_to(folder).parts), None)
     return Path(os.path.realpath(settings.parent if settings else path.parent))
 

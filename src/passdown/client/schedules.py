@@ -10,6 +10,7 @@ import contextlib
 import json
 from pathlib import Path
 
+from passdown.client.hosts import HOSTS
 from passdown.files import write_atomically
 from passdown.profile import Profile
 
@@ -31,7 +32,7 @@ def is_scheduled(profile: Profile, conversation: str, folder: Path, prompt: str)
     known = []
     with contextlib.suppress(OSError):
         known += _path(profile, conversation).read_text(errors="replace").split()
-    if (lasting := folder / ".claude" / "scheduled_tasks.json").is_file():
+    for lasting in filter(Path.is_file, (folder / host.schedules for host in HOSTS.values() if host.schedules)):
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
             known += _checksums(json.loads(lasting.read_bytes())["tasks"])
     return _checksum(prompt) in known

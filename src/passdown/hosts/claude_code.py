@@ -1,5 +1,6 @@
 """Claude Code."""
 
+import json
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +10,12 @@ from passdown.hosts.config.json_syntax import JSON
 from passdown.hosts.config.parts import Handler, Item, Part
 from passdown.hosts.config.plan import Config, Plan
 from passdown.hosts.host import APPROVED_TOOLS, HOOK_SECONDS, Host
+from passdown.hosts.program import ROLE, Program
 from passdown.record import Json
+
+_AS_READER = ["-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands"]
+_AS_READER += ["--no-session-persistence", "--output-format", "json", "--system-prompt", ROLE]
+_OF_A_CALLING_HOST = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PROJECT_DIR")
 
 
 class ClaudeCode(Host):
@@ -42,3 +48,14 @@ class ClaudeCode(Host):
     def obstacles(self, plan: Plan) -> Iterator[str]:
         yield from self.switch(plan, self.settings, ("disableAllHooks",), True)
         yield from self.switch(plan, self.settings, ("permissions", "deny"), self.tool_prefix.rstrip("_"))
+
+    @staticmethod
+    def answer(program: Program, prompt: str) -> str:
+        for name in _OF_A_CALLING_HOST:
+            program.environment.pop(name, None)
+        program.environment["CLAUDE_CODE_MAX_RETRIES"] = "1"
+        printed = json.loads(program.run(*_AS_READER, *program.model, prompt=prompt))
+        outcome = printed[-1] if isinstance(printed, list) else printed  # The user's `verbose` lists every message.
+        if outcome.get("is_error"):
+            raise program.failure(f"{outcome.get('api_error_status')} {outcome.get('result')}")
+        return str(outcome["result"])

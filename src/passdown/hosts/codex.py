@@ -11,10 +11,34 @@ from passdown.hosts.config.json_syntax import JSON
 from passdown.hosts.config.parts import Handler, Part, Setting
 from passdown.hosts.config.plan import Config, Plan
 from passdown.hosts.host import NETWORK_VARIABLES, SERVER, Host
+from passdown.hosts.program import ROLE, Program
 from passdown.profile import SETTINGS
 from passdown.record import Json
 
 _STATE = ("hooks", "state")
+
+_AS_READER = ["exec", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only", "--json"]
+_READER_SETTINGS = (
+    "web_search='disabled'",
+    "agents.enabled=false",
+    "tools.update_plan.enabled=false",
+    "tools.experimental_request_user_input.enabled=false",
+    "notify=[]",
+    "history.persistence='none'",
+    "skills.include_instructions=false",
+    "include_environment_context=false",
+    "include_permissions_instructions=false",
+)
+# No flag removes the tools that Codex's catalogue gives a model, so it gets a copy of the catalogue without them.
+_TOOLLESS_MODEL: dict[str, object] = {
+    "tool_mode": None,
+    "multi_agent_version": None,
+    "apply_patch_tool_type": None,
+    "shell_type": "disabled",
+    "experimental_supported_tools": [],
+    "supports_search_tool": False,
+}
+_CONNECTS = re.compile("proxy|auth_storage")  # The only features that stay on.
 
 
 class Codex(Host):
@@ -47,6 +71,32 @@ class Codex(Host):
         for part in self.wiring([SERVER], plan):
             if isinstance(part, _Trust) and (record := part.record(plan)):
                 yield from self.switch(plan, self.server_config, (*record.keys, "enabled"), False)
+
+    @staticmethod
+    def answer(program: Program, prompt: str) -> str:
+        printed = program.run(*_AS_READER, *_without_tools(program), *program.model, prompt=prompt)
+        events = [json.loads(line) for line in printed.split("\n") if line.strip()]
+        if events[-1]["type"] != "turn.completed":
+            raise program.failure(json.dumps(events[-1]))
+        return str(
+            [event["item"] for event in events if event.get("item", {}).get("type") == "agent_message"][-1]["text"]
+        )
+
+
+def _without_tools(program: Program) -> list[str]:
+    """Codex is asked what it has, so that a feature of a later version and the user's own servers are off too."""
+    models = [model | _TOOLLESS_MODEL for model in json.loads(program.run("debug", "models"))["models"]]
+    (catalogue := program.folder / "models.json").write_text(json.dumps({"models": models}))
+    (role := program.folder / "role.md").write_text(ROLE)
+    features = [line.split() for line in program.run("features", "list").splitlines()]
+    enabled = [words[0] for words in features if words[-1:] == ["true"] and "removed" not in words]
+    if not enabled:
+        raise program.failure("")
+    disabling = [f"--disable={feature}" for feature in enabled if not _CONNECTS.search(feature)]
+    servers = json.loads(program.run("mcp", "list", "--json", *disabling))
+    entries = ",".join(f"{json.dumps(server['name'], ensure_ascii=False)}={{enabled=false}}" for server in servers)
+    files = (f"model_catalog_json={catalogue}", f"model_instructions_file={role}")
+    return [*disabling, *(f"--config={each}" for each in (*_READER_SETTINGS, *files, f"mcp_servers={{{entries}}}"))]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from passdown.hosts.command import Shell, is_our_hook, shell_line
 from passdown.hosts.config.document import Keys, dotted
 from passdown.hosts.config.parts import MARK, File, Handler, Part, Setting
 from passdown.hosts.config.plan import Config, Plan
+from passdown.hosts.program import Program
 from passdown.record import Json
 
 SERVER = "passdown"
@@ -115,6 +116,11 @@ class Host(ABC):
 
     def is_installed(self) -> bool:
         return self.folder.is_dir() or self.find_program() is not None
+
+    @staticmethod
+    def answer(program: Program, prompt: str) -> str:
+        """Its model's answer, with no tool in reach. Only a host that has a `reader` in the table is asked."""
+        raise NotImplementedError
 
     # For the hosts' own modules
 

@@ -10,10 +10,10 @@ from passdown.hosts.host import Host
 
 
 def named(names: Iterable[str] = HOSTS, environment: Mapping[str, str] = os.environ) -> list[Host]:
-    return [_host_class(name)(environment) for name in names]
+    return [host_class(name)(environment) for name in names]
 
 
-def _host_class(name: str) -> type[Host]:
+def host_class(name: str) -> type[Host]:
     if name not in HOSTS:
         raise Invalid(f"there is no host called {name!r}; choose from {', '.join(HOSTS)}")
     importlib.import_module(f"passdown.hosts.{name.replace('-', '_')}")

@@ -32,4 +32,5 @@ class VsCode(Host):
 
     def obstacles(self, plan: Plan) -> Iterator[str]:
         yield from self.switch(plan, self.settings, ("chat.useHooks",), False)
-        yield from self.switch(plan, self.settings, ("chat.hookFilesLocations", "~/.copilot/hooks"), False)
+        hooks_folder = HOSTS[self.name].hooks_file[-1].rpartition("/")[0]
+        yield from self.switch(plan, self.settings, ("chat.hookFilesLocations", hooks_folder), False)

@@ -141,7 +141,7 @@ def _responses(answer: Call | str, name: str) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {"id": f"resp_{name}"}}
 
 
-def _gemini(answer: Call | str, name: str) -> Iterator[Json]:
+def _generate_content(answer: Call | str, name: str) -> Iterator[Json]:
     part: Json = (
         {"text": answer} if isinstance(answer, str) else {"functionCall": {"name": answer.name, "args": answer.input}}
     )
@@ -166,7 +166,7 @@ def _chat(answer: Call | str, name: str) -> Iterator[Json | str]:
 _APIS: dict[str, Callable[[Call | str, str], Iterator[Json | str]]] = {
     "/v1/messages": _anthropic,
     "/v1/responses": _responses,
-    ":streamGenerateContent": _gemini,
+    ":streamGenerateContent": _generate_content,
     "/v1/chat/completions": _chat,
 }
 

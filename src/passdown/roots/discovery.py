@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from passdown.client.hosts import PRIVATE_FOLDERS
 from passdown.errors import Error
 from passdown.record import Json
 from passdown.roots.errors import BadDepth, MissingPath
 from passdown.roots.layout import PROJECT_LOCAL
-from passdown.roots.paths import PRIVATE, AnyPath, files_in, folders_in, guarded, is_link, is_root
+from passdown.roots.paths import AnyPath, files_in, folders_in, guarded, is_link, is_root
 
 TOO_DEEP, PRUNED = "deeper than --max-depth", "a tool's own folder"
-_TOOLS = PRIVATE | {".git", "node_modules", "__pycache__", ".venv", "venv"}
+_TOOLS = PRIVATE_FOLDERS | {".git", "node_modules", "__pycache__", ".venv", "venv"}
 
 
 class Summary(NamedTuple):

@@ -5,10 +5,10 @@ import stat
 import sys
 from pathlib import Path
 
+from passdown.client.hosts import PRIVATE_FOLDERS
 from passdown.roots.errors import Link, PrivatePath, SpecialFile
 
 AnyPath = str | os.PathLike[str]
-PRIVATE = frozenset({".codex", ".claude", ".kimi", ".zcode", ".kimi_openclaw", "doubao"})
 
 
 def absolute(path: AnyPath) -> Path:
@@ -19,7 +19,7 @@ def absolute(path: AnyPath) -> Path:
 def guarded(path: AnyPath) -> Path:
     """The absolute path, once it and its ancestors have passed the guard. It need not exist."""
     full = absolute(path)
-    if any(part.lower() in PRIVATE for part in full.parts):
+    if any(part.lower() in PRIVATE_FOLDERS for part in full.parts):
         raise _private(full)
     for step in (full, *full.parents):
         if is_link(step):
@@ -58,7 +58,7 @@ def files_in(folder: AnyPath) -> list[str]:
         with os.scandir(path) as entries:
             for entry in entries:
                 name = entry.name
-                if name.lower() in PRIVATE:
+                if name.lower() in PRIVATE_FOLDERS:
                     raise _private(entry.path)
                 if entry.is_symlink() or (sys.platform == "win32" and is_link(entry)):
                     raise Link(f"{entry.path} is a link, and links are refused; move it out of the root")

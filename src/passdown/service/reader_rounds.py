@@ -3,8 +3,10 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from passdown.errors import BadConfig
+from passdown.hosts import reader
 from passdown.memory.access import Caller
 from passdown.memory.engine import Engine
 from passdown.memory.reader import runs
@@ -67,7 +69,7 @@ class ReaderRounds:
             name = shown_name(settings, on_team=bool(author))
             progress = runs.begin(session, name, model=settings.model, automatic=True)
             while progress["pending"] and self._settings() == settings:
-                progress = runs.step(session, settings, progress["run"])
+                progress = runs.step(session, partial(reader.ask, settings), progress["run"])
         except Exception as fault:  # The thread's boundary.
             self._on_fault(fault)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import islice
 
 from anyio import from_thread
@@ -10,6 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from passdown.client.connection import encode
 from passdown.errors import Forbidden
+from passdown.hosts import reader
 from passdown.memory import checks, verbs
 from passdown.memory.conversations import hooks, pointers
 from passdown.memory.erasure import forgetting
@@ -188,7 +190,7 @@ def run_reader(request: Request, body: bodies.Reading) -> Response:
     if body.dry_run:
         return reply({"reader": name} | runs.preview(session, name, model=settings.model))
     if body.run:
-        return reply(runs.step(session, settings, body.run))
+        return reply(runs.step(session, partial(reader.ask, settings), body.run))
     return reply(runs.begin(session, name, model=settings.model))
 
 
@@ -222,5 +224,5 @@ def get_status(request: Request) -> Response:
     core = request.state.core
     core.engine().verify_store()
     session = session_of(request, everywhere=True)
-    reader = {"setting": core.reader_name(), "last_run": runs.last(session)}
-    return reply(status.status(session, core.embedder_setting) | {"reader": reader})
+    of_reader = {"setting": core.reader_name(), "last_run": runs.last(session)}
+    return reply(status.status(session, core.embedder_setting) | {"reader": of_reader})

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from passdown.client.hosts import HOSTS
 from passdown.client.instructions import HIDDEN, is_instructions
 from passdown.errors import Error, Invalid, NotFound, Storage
 from passdown.record import Json
@@ -15,18 +16,15 @@ from passdown.transfer.formats import (
     basic_memory,
     chatgpt,
     claude_ai,
-    claude_code,
-    codex,
-    gemini,
     instructions,
     mcp_memory,
     mem0,
     native,
     notes,
-    openclaw,
     page,
     table,
 )
+from passdown.transfer.host_formats import MEMORIES, TRANSCRIPTS
 from passdown.transfer.note import Note
 from passdown.transfer.text_file import TextFile, label
 
@@ -41,9 +39,11 @@ _DOWNLOADS = (
 _JSON_FORMATS = (
     ("passdown export", lambda record: "passdown_export" in record, native.read),
     *_DOWNLOADS,
-    ("Gemini CLI transcript", gemini.is_transcript, gemini.read_transcript),
-    ("Codex transcript", codex.is_transcript, codex.read_transcript),
-    ("Claude Code transcript", claude_code.is_transcript, claude_code.read_transcript),
+    *(
+        (f"{HOSTS[host].title} transcript", each.is_record, each.read)
+        for host, each in TRANSCRIPTS.items()
+        if each.is_record
+    ),
     ("MCP memory server", mcp_memory.is_record, mcp_memory.read),
     ("mem0 dump", mem0.is_record, mem0.read),
 )
@@ -144,16 +144,12 @@ def _markdown_format(file: TextFile) -> tuple[str, Reader]:
     if page.is_page(file.head):
         return page.NAME, page.read
     note = Note(file)
-    if is_instructions(file.path) and file.path.name.upper() != "GEMINI.MD" and not openclaw.is_memory(file):
+    is_covered = (each.covers_instructions and each.covers_instructions(note) for _, each in MEMORIES)
+    if is_instructions(file.path) and not any(is_covered):
         return "instructions for agents", instructions.read
-    if codex.is_memory(file):
-        return "Codex memory", codex.read_memory
-    if gemini.is_memory(file):
-        return "Gemini CLI memory", gemini.read_memory
-    if claude_code.is_memory(note):
-        return "Claude Code memory", claude_code.read_memory
-    if openclaw.is_memory(file):
-        return "OpenClaw memory", openclaw.read_memory
+    for host, memory in MEMORIES:
+        if memory.matches(note):
+            return f"{HOSTS[host].title} memory", memory.read
     if basic_memory.is_note(note):
         return "basic-memory note", basic_memory.read
     beside_index = file.path.parent.name == "memory" and file.path.with_name("MEMORY.md").is_file()

@@ -2,20 +2,16 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from passdown.client import pause
 from passdown.errors import Error
 from passdown.memory.session import Step
 from passdown.profile import Profile
-from passdown.transfer.findings import Reader, Row
-from passdown.transfer.formats import claude_code, codex, copilot, gemini, qwen
+from passdown.transfer.findings import Row
+from passdown.transfer.host_formats import TRANSCRIPTS
 from passdown.transfer.text_file import TextFile
-
-_READERS: dict[str, tuple[Reader, Callable[[TextFile], Iterator[str]]]] = {
-    each.HOST: (each.read_transcript, each.edited_files) for each in (claude_code, codex, gemini, qwen, copilot)
-}
 
 
 class HostTranscripts:
@@ -24,13 +20,13 @@ class HostTranscripts:
 
     def steps(self, host: str, conversation: str, path: str) -> Iterator[Step]:
         # Reading a pipe would wait for ever.
-        if host not in _READERS or not os.path.isfile(path) or pause.is_withheld(self._profile, conversation):
+        if host not in TRANSCRIPTS or not os.path.isfile(path) or pause.is_withheld(self._profile, conversation):
             return
-        file, (read, edited_files) = TextFile(Path(path)), _READERS[host]
+        file, transcripts = TextFile(Path(path)), TRANSCRIPTS[host]
         with contextlib.suppress(Error, OSError):
-            turns = (found.fields for found in read(file) if isinstance(found, Row))
+            turns = (found.fields for found in transcripts.read(file) if isinstance(found, Row))
             yield from (Step(turn["speaker"], _sound(turn["text"])) for turn in turns)
-            yield from (Step("edit", _sound(name)) for name in edited_files(file))
+            yield from (Step("edit", _sound(name)) for name in transcripts.edited_files(file))
 
 
 def _sound(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
+from passdown.client.hosts import HOSTS
 from passdown.text.markdown import Block
 from passdown.text.words import has_chinese
 
@@ -15,7 +16,8 @@ _LEAD_IN = 400  # characters; a longer one is not repeated for each item, and st
 # Headings that name the file or its day, and say nothing about what is under them.
 _CONTAINER = re.compile(
     r"\S+\.mdc?|\.cursorrules|\d{4}-\d\d-\d\d|promoted.*\d{4}-\d\d-\d\d\)?"
-    r"|(?:gemini added |long-term )?memor(?:y|ies)|notes|记忆|笔记",
+    r"|(?:long-term )?memor(?:y|ies)|notes|记忆|笔记"
+    + "".join(f"|{host.memory_heading}" for host in HOSTS.values() if host.memory_heading),
     re.IGNORECASE,
 )
 _BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1)[^\n.。!！])+\1[:：]?")

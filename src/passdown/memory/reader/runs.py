@@ -6,6 +6,7 @@ reader thinks, and what one answer changes is written at once or not at all.
 
 import secrets
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 from passdown import times
@@ -21,7 +22,6 @@ from passdown.memory.session import Session
 from passdown.memory.state import Topic
 from passdown.models.errors import BadAnswer, NoAnswer
 from passdown.models.reader import asking
-from passdown.models.reader.settings import Settings
 from passdown.record import VERSIONED, Json, Memory
 from passdown.store.base import Reader, Row, Writer
 
@@ -136,7 +136,7 @@ def _progress(state: _State, run: str) -> Json:
     return {"run": run, "pending": len(state.plan) if state.run == run else 0, "last_run": state.report}
 
 
-def step(session: Session, settings: Settings, run: str) -> Json:
+def step(session: Session, ask: Callable[[asking.Question], str], run: str) -> Json:
     """Make the run's next request. A failure of the reader ends the run, and is its report's `error`."""
     session.require_writer()
     if (state := _read(session)).run != run or not state.plan:
@@ -145,7 +145,8 @@ def step(session: Session, settings: Settings, run: str) -> Json:
     batch, checked, failure = backlog.load(session, JOBS[name], numbers), requests.Checked(), None
     try:
         if batch:
-            checked = requests.check(JOBS[name], batch, asking.ask(settings, requests.question(JOBS[name], batch)))
+            answer = asking.parse(ask(requests.question(JOBS[name], batch)))
+            checked = requests.check(JOBS[name], batch, answer)
     except NoAnswer as error:
         failure = error
     with session.write() as writer:

@@ -5,8 +5,6 @@ import re
 from typing import NamedTuple
 
 from passdown.models.errors import BadAnswer
-from passdown.models.reader import programs, server
-from passdown.models.reader.settings import PROGRAMS, Settings
 from passdown.record import Json
 
 _THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
@@ -25,12 +23,8 @@ class Question(NamedTuple):
         return json.dumps(self.data, ensure_ascii=False)
 
 
-def ask(settings: Settings, question: Question) -> Json:
-    """Raises `NoAnswer`, whose message never quotes the reader. Words or a code fence around the JSON are ignored."""
-    if settings.name in PROGRAMS:
-        answer = programs.answer(settings, question.instructions, question.text)
-    else:
-        answer = server.answer(settings, question.instructions, question.text, question.schema)
+def parse(answer: str) -> Json:
+    """Words or a code fence around the JSON are ignored."""
     opening = _OPENING.search(answer := _THOUGHTS.sub("", answer))
     try:
         return dict(json.JSONDecoder().raw_decode(answer, opening.start() if opening else len(answer))[0])

@@ -11,7 +11,7 @@ from passdown.errors import Error
 from passdown.record import Json
 from passdown.transfer import json_values
 from passdown.transfer.findings import Belongs, Finding, LeftOut, each
-from passdown.transfer.formats import notes, transcripts
+from passdown.transfer.formats import host, notes, transcripts
 from passdown.transfer.json_values import member
 from passdown.transfer.note import Note
 from passdown.transfer.text_file import TextFile
@@ -111,3 +111,8 @@ def _launch_folder(file: TextFile) -> str | None:
             if isinstance(item, tuple) and isinstance(folder := item[1].get("cwd"), str):
                 return folder
     return None
+
+
+FORMATS = host.Formats(
+    host.Transcripts(read_transcript, edited_files, is_transcript), host.Memory(read_memory, is_memory, precedence=1)
+)

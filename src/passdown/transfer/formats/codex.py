@@ -9,7 +9,7 @@ from passdown.record import USER, Json
 from passdown.text import timestamps
 from passdown.transfer import json_values
 from passdown.transfer.findings import Belongs, Finding, LeftOut, each
-from passdown.transfer.formats import notes, transcripts
+from passdown.transfer.formats import host, notes, transcripts
 from passdown.transfer.formats.instructions import checkout
 from passdown.transfer.json_values import member
 from passdown.transfer.note import Note
@@ -28,7 +28,8 @@ def is_transcript(record: Json) -> bool:
     return "payload" in record and record.get("type") in ("session_meta", "event_msg", "response_item")
 
 
-def is_memory(file: TextFile) -> bool:
+def is_memory(note: Note) -> bool:
+    file = note.file
     if file.path.name == "memory_summary.md" or _memories_folder(file.path):
         return True
     return bool(re.search(r"(?m)^# .*\s+scope:.*\s+applies_to:", file.head))
@@ -122,3 +123,8 @@ def _task_groups(note: Note) -> Iterator[Finding]:
 
 def _without_citations(text: str) -> str:
     return re.sub(r"(?i)\s?\[task\s[^\]]*\]", "", text)
+
+
+FORMATS = host.Formats(
+    host.Transcripts(read_transcript, edited_files, is_transcript), host.Memory(read_memory, is_memory, precedence=3)
+)

@@ -6,17 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from passdown.client import instructions
+from passdown.client.hosts import HOSTS
 from passdown.record import Json
 from passdown.transfer import json_values
 from passdown.transfer.findings import Belongs, Finding, LeftOut, Unreadable, each
-from passdown.transfer.formats import notes, transcripts
+from passdown.transfer.formats import host, notes, transcripts
 from passdown.transfer.formats.instructions import placement
 from passdown.transfer.json_values import member
 from passdown.transfer.note import Note
 from passdown.transfer.text_file import TextFile
 
 HOST = "gemini"
-_SECTION = "Gemini Added Memories"
+_SECTION = HOSTS[HOST].memory_heading
 _SPEAKERS = {"user": "user", "gemini": "assistant"}
 _HOST_TEXT = re.compile(r"<(hook_context|session_context)>.*?(</\1>|\Z)", re.DOTALL)
 
@@ -25,9 +26,13 @@ def is_transcript(record: Json) -> bool:
     return "projectHash" in record or "$set" in record or record.get("type") == "gemini"
 
 
-def is_memory(file: TextFile) -> bool:
-    named = file.path.name.upper() == "GEMINI.MD" or ".gemini" in file.path.parts
-    return named or _has_section(file) or project_folder(file.path.parent.parent) is not None
+def is_memory(note: Note) -> bool:
+    named = _is_own_file(note) or ".gemini" in note.file.path.parts
+    return named or _has_section(note.file) or project_folder(note.file.path.parent.parent) is not None
+
+
+def _is_own_file(note: Note) -> bool:
+    return note.file.path.name.upper() == "GEMINI.MD"
 
 
 def read_memory(file: TextFile) -> Iterator[Finding]:
@@ -110,3 +115,9 @@ def project_folder(state: Path) -> str | None:
     """The project that a folder in .gemini/tmp is about."""
     pointer = state / ".project_root"
     return pointer.read_text("utf-8-sig", "replace").strip() if pointer.is_file() else None
+
+
+FORMATS = host.Formats(
+    host.Transcripts(read_transcript, edited_files, is_transcript),
+    host.Memory(read_memory, is_memory, precedence=2, covers_instructions=_is_own_file),
+)

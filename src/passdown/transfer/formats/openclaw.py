@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from passdown.transfer.findings import Finding, LeftOut
-from passdown.transfer.formats import notes
+from passdown.transfer.formats import host, notes
 from passdown.transfer.note import Note
 from passdown.transfer.text_file import TextFile
 
@@ -21,8 +21,8 @@ _SCORE = re.compile(r"\s*\[score=[^\]]*\]$")
 _SESSION_DETAIL = re.compile(r"\**(session key|session id|source|channel)\**:", re.IGNORECASE)
 
 
-def is_memory(file: TextFile) -> bool:
-    return "openclaw-memory-promotion:" in file.head or _workspace(file.path) is not None
+def is_memory(note: Note) -> bool:
+    return "openclaw-memory-promotion:" in note.file.head or _workspace(note.file.path) is not None
 
 
 def read_memory(file: TextFile) -> Iterator[Finding]:
@@ -76,3 +76,6 @@ def _daily(note: Note) -> Iterator[Finding]:
             yield note.candidate(statement, **fields)
         elif not _SESSION_DETAIL.match(statement.words):
             yield from note.excerpts(replace(statement, headings=statement.headings[1:]), **fields)
+
+
+FORMATS = host.Formats(memory=host.Memory(read_memory, is_memory, covers_instructions=is_memory))

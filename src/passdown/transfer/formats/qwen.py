@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from passdown.record import Json
 from passdown.transfer import json_values
 from passdown.transfer.findings import Finding, each
-from passdown.transfer.formats import transcripts
+from passdown.transfer.formats import host, transcripts
 from passdown.transfer.json_values import member
 from passdown.transfer.text_file import TextFile
 
@@ -30,3 +30,6 @@ def edited_files(file: TextFile) -> Iterator[str]:
         shown = member(result, "resultDisplay")
         if member(shown, "fileDiff") and isinstance(path := shown.get("filePath") or shown.get("fileName"), str):
             yield path
+
+
+FORMATS = host.Formats(host.Transcripts(read_transcript, edited_files))
