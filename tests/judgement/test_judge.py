@@ -148,10 +148,17 @@ def test_facts_of_other_projects_or_other_paths_do_not_clash(memories, home, tmp
     assert clashing(memories) == {old, f"{new}."}
 
 
-def test_a_sensitive_fact_is_no_rival_of_an_ordinary_one(memories):
+def test_an_ordinary_fact_that_outdates_a_sensitive_one_reaches_the_inbox_and_shows_no_agent_its_text(memories):
     memories.add(OLD, sensitive=True)
-    memories.add(NEW)
-    assert tidy(memories).waiting == 0
+    assert memories.add(NEW).may_replace == []
+    chat = Conversation("one")
+    assert NEW in chat.start()
+
+    assert tidy(memories).waiting == 1
+
+    assert [hit.memory.text for hit in memories.search("vegetarian, or eating meat")] == [NEW]
+    assert OLD not in chat.prompt("suggest a dinner for me, with or without meat")
+    assert OLD not in Conversation("two").start()
 
 
 def test_the_judge_is_loaded_only_for_work_and_unloaded_when_idle(memories, monkeypatch):

@@ -18,13 +18,18 @@ def judge(session: Session, memory: Memory, vector: Vector | None, apart_from: s
 
 
 def rivals(
-    session: Session, memory: Memory, vector: Vector | None, most: int = comparing.CANDIDATES
+    session: Session,
+    memory: Memory,
+    vector: Vector | None,
+    most: int = comparing.CANDIDATES,
+    *,
+    sensitive: bool = False,
 ) -> list[Neighbour]:
-    """The nearest facts that hold where this one does. Only a sensitive fact is compared with sensitive ones."""
+    """The nearest facts that hold where this one does. They are sensitive only if it is, or with `sensitive`."""
     if memory.kind != "fact":
         return []
     keywords, sought = comparing.probe(memory.text), comparing.sought(memory.text, vector, session.embedder())
-    found = retrieval.neighbours(session, keywords, most, sought, include_sensitive=memory.sensitive)
+    found = retrieval.neighbours(session, keywords, most, sought, include_sensitive=sensitive or memory.sensitive)
     others = [each for each in found if each.memory.text != memory.text]
     return [each for each in others if folders.overlap(each.memory.paths, memory.paths)]
 

@@ -79,7 +79,7 @@ def _take_turn(engine: Engine, space: Space, number: int, judge: Callable[[Sessi
 def _verdict(session: Session, row: Row, read: entailment.Read, care: entailment.Care) -> Verdict:
     memory = row.memory
     vector = retrieval.embed(session, memory.text)
-    near = clashes.rivals(session, memory, vector, _NEAR)
+    near = clashes.rivals(session, memory, vector, _NEAR, sensitive=True)  # A mark shows neither text to an agent.
     with session.read_committed() as reader:
         others = {each.memory.id: each for each in reader.find("id", [each.memory.id for each in near])}
     due = [each for each in near if each.memory.id in others and _is_due(row, others[each.memory.id])]
