@@ -4,7 +4,7 @@ This runs in the call, on words and vectors. `training/fit_comparing.py` fits th
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -77,22 +77,48 @@ class Verdict(NamedTuple):
     duplicates: list[Memory]
 
 
+class Meaning(NamedTuple):
+    """A new fact's `profile`, and the direction in which an earlier state of the same thing would lie."""
+
+    profile: Array
+    link: Vector
+
+    @property
+    def sought(self) -> Vector:
+        return _FAR * self.link
+
+
+class NewFact:
+    """A text with its vector, and what is worked out from them once for finding and weighing its neighbours."""
+
+    def __init__(self, text: str, vector: Vector | None, embedder: Embedder | None) -> None:
+        self.text, self.vector, self._embedder = text, vector, embedder
+        self.evidence = heads.evidence(embedder, vector)
+
+    @cached_property
+    def meaning(self) -> Meaning | None:
+        if self.vector is None or self.evidence != "default":
+            return None
+        weights, is_chinese = heads.load("comparing"), has_chinese(self.text)
+        # As a rule, the pass that gave the vector gave the states too.
+        tokens = self._embedder.tokens(self.text) if isinstance(self._embedder, TokenReader) else None
+        state = mean_state(tokens, len(self.vector)) if tokens else weights["usual_state"][int(is_chinese)]
+        return steered(profile(self.vector, state, is_chinese, weights), weights)
+
+    @property
+    def sought(self) -> Vector | None:
+        """The vector to look for: "takes the tram" is not like "drives a Golf", but takes its place."""
+        return self.meaning.sought if self.meaning else self.vector
+
+
 def probe(text: str) -> str:
     """The keywords with which to look for a new fact's neighbours."""
     return text[: wording.LENGTH]
 
 
-def sought(text: str, vector: Vector | None, embedder: Embedder | None) -> Vector | None:
-    """The vector with which to look for them: "takes the tram" is not like "drives a Golf", but takes its place."""
-    if vector is None or not heads.is_fitted_to(embedder):
-        return vector
-    return steered(_profile(text, vector, embedder), heads.load("comparing"))
-
-
-def steered(profile: Array, weights: Weights) -> Vector:
-    """The direction in which an earlier state of the same thing would lie, in either language."""
+def steered(profile: Array, weights: Weights) -> Meaning:
     turn = heads.perceptron(weights, "link", profile)
-    return _FAR * heads.unit(profile[: len(turn)] + turn)
+    return Meaning(profile, heads.unit(profile[: len(turn)] + turn))
 
 
 def mean_state(tokens: Tokens, width: int) -> Array:
@@ -106,17 +132,9 @@ def profile(vector: Vector, state: Array, is_chinese: bool, weights: Weights) ->
     return np.concatenate([heads.unit(vector - usual), heads.unit((state - usual_state) / weights["spread"])])
 
 
-def _profile(text: str, vector: Vector, embedder: Embedder | None) -> Array:
-    """As a rule, the pass that gave the vector gave the states too."""
-    weights, is_chinese = heads.load("comparing"), has_chinese(text)
-    tokens = embedder.tokens(text) if isinstance(embedder, TokenReader) else None
-    state = mean_state(tokens, len(vector)) if tokens else weights["usual_state"][int(is_chinese)]
-    return profile(vector, state, is_chinese, weights)
-
-
-def compare(text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None, vector: Vector | None) -> Verdict:
-    """Compare a new fact, whose vector this is, with the current facts nearest to it."""
-    listed = [each for each in weigh(text, neighbours, embedder, vector)[:MOST] if each.related >= LISTED]
+def compare(fact: NewFact, neighbours: Sequence[Neighbour]) -> Verdict:
+    """Compare a new fact with the current facts nearest to it."""
+    listed = [each for each in weigh(fact, neighbours)[:MOST] if each.related >= LISTED]
     return Verdict(
         may_replace=[each.memory for each in listed],
         clashes=[each.memory for each in listed if each.is_clash],
@@ -124,24 +142,21 @@ def compare(text: str, neighbours: Sequence[Neighbour], embedder: Embedder | Non
     )
 
 
-def restates(text: str, neighbour: Neighbour, embedder: Embedder | None, vector: Vector | None) -> bool:
-    """Whether the text says what the neighbour says, in nearly the same words."""
-    return bool(compare(text, [neighbour], embedder, vector).duplicates)
+def restates(fact: NewFact, neighbour: Neighbour) -> bool:
+    """Whether it says what the neighbour says, in nearly the same words."""
+    return bool(compare(fact, [neighbour]).duplicates)
 
 
-def weigh(
-    text: str, neighbours: Sequence[Neighbour], embedder: Embedder | None, vector: Vector | None
-) -> list[Comparison]:
+def weigh(fact: NewFact, neighbours: Sequence[Neighbour]) -> list[Comparison]:
     """The nearest of the neighbours beside the new fact, the most related first."""
     if not (neighbours := neighbours[:WEIGHED]):
         return []
-    weights, places, evidence = heads.load("comparing"), _places(), heads.evidence(embedder, vector)
-    new, olds = Wording(text), [Wording(each.memory.text) for each in neighbours]
-    meaning = _profile(text, vector, embedder) if vector is not None and evidence == "default" else vector
-    rows = features(new, olds, neighbours, meaning, evidence, weights)
+    weights, places = heads.load("comparing"), _places()
+    new, olds = Wording(fact.text), [Wording(each.memory.text) for each in neighbours]
+    rows = features(new, olds, neighbours, fact.meaning, fact.evidence, weights)
     compared = []
     for each, old, row in zip(neighbours, olds, rows, strict=True):
-        used = evidence if each.vector is not None and each.vector.any() else "keywords"
+        used = fact.evidence if each.vector is not None and each.vector.any() else "keywords"
         known = {places[name]: value for name, value in row.items() if value and name in places}
         logits = np.array([*known.values()], np.float32) @ weights[used][[*known]] + weights[f"{used}_bias"]
         compared.append(Comparison(each.memory, old, new, row["overlap"], heads.softmax(logits)))
@@ -152,22 +167,22 @@ def features(
     new: Wording,
     olds: Sequence[Wording],
     neighbours: Sequence[Neighbour],
-    meaning: Array | None,
+    meaning: Meaning | None,
     evidence: heads.Evidence,
     weights: Weights,
 ) -> list[Features]:
-    """Those of the wording, and those of the new fact's `meaning`: by the default encoder, its `profile`."""
+    """Those of the wording, and those of the vectors. Only the default encoder gives a `meaning`."""
     rows = wording.features(new, olds)
-    if meaning is None:
+    if evidence == "keywords":
         return rows
-    if evidence != "default":
+    if meaning is None:
         return _with_cosines(rows, "cosine", np.array([each.match.centred for each in neighbours]))
-    link = heads.unit(steered(meaning, weights))
+    profile, link = meaning
     vectors = np.array([link * 0 if each.vector is None else each.vector for each in neighbours], np.float32)
     usual = weights["usual"][[int(each.is_chinese) for each in olds]]
     offsets = heads.unit(vectors - usual) * vectors.any(axis=1, keepdims=True)
-    rows = _with_cosines(_with_cosines(rows, "cosine", offsets @ meaning[: len(link)]), "linked", offsets @ link)
-    news = float(meaning @ weights["news"])  # how much the new fact sounds like a change
+    rows = _with_cosines(_with_cosines(rows, "cosine", offsets @ profile[: len(link)]), "linked", offsets @ link)
+    news = float(profile @ weights["news"])  # how much the new fact sounds like a change
     for row in rows:
         row.update({"news": news, "news*linked": news * row["linked"], "news*overlap": news * row["overlap"]})
     return rows

@@ -221,8 +221,9 @@ def _describe(session: Session, work: _Work) -> str:
 
 def _names(prompt: str, host: str) -> bool:
     """By the first word of its name, unless that is part of a path or a file's name, as in CLAUDE.md."""
-    name = re.escape(host.partition("-")[0])
-    return bool(re.search(rf"(?<![\w./-]){name}(?!\w|[./]\w)", prompt, re.IGNORECASE | re.ASCII))
+    if (name := host.partition("-")[0].lower()) not in prompt.lower():
+        return False
+    return bool(re.search(rf"(?<![\w./-]){re.escape(name)}(?!\w|[./]\w)", prompt, re.IGNORECASE | re.ASCII))
 
 
 def _key(session: Session, scope: str | None, conversation: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """Comparing a fact with its neighbours, and sending clashes and repeats to the inbox."""
 
 from passdown.language import comparing
-from passdown.language.comparing import Neighbour, Verdict
+from passdown.language.comparing import Neighbour, NewFact, Verdict
 from passdown.memory import folders
 from passdown.memory.recall import retrieval
 from passdown.memory.records import pairs
@@ -13,14 +13,14 @@ from passdown.store.base import Row, Writer
 
 def judge(session: Session, memory: Memory, vector: Vector | None, apart_from: str | None = None) -> Verdict:
     """How a fact stands to those already held, as far as can be told at once."""
-    others = [each for each in rivals(session, memory, vector) if each.memory.id != apart_from]
-    return comparing.compare(memory.text, others, session.embedder(), vector)
+    new = NewFact(memory.text, vector, session.embedder())
+    return comparing.compare(new, [each for each in rivals(session, memory, new) if each.memory.id != apart_from])
 
 
 def rivals(
     session: Session,
     memory: Memory,
-    vector: Vector | None,
+    new: NewFact,
     most: int = comparing.CANDIDATES,
     *,
     sensitive: bool = False,
@@ -28,8 +28,8 @@ def rivals(
     """The nearest facts that hold where this one does. They are sensitive only if it is, or with `sensitive`."""
     if memory.kind != "fact":
         return []
-    keywords, sought = comparing.probe(memory.text), comparing.sought(memory.text, vector, session.embedder())
-    found = retrieval.neighbours(session, keywords, most, sought, include_sensitive=sensitive or memory.sensitive)
+    keywords = comparing.probe(memory.text)
+    found = retrieval.neighbours(session, keywords, most, new.sought, include_sensitive=sensitive or memory.sensitive)
     others = [each for each in found if each.memory.text != memory.text]
     return [each for each in others if folders.overlap(each.memory.paths, memory.paths)]
 

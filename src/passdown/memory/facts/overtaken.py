@@ -23,7 +23,7 @@ def find(session: Session, fact: Memory, vector: Vector | None) -> list[str]:
     near = retrieval.neighbours(session, keywords, comparing.CANDIDATES, vector, statuses=["candidate"])
     earlier = [each for each in near if times.seconds(said_at(each.memory)) <= times.seconds(said_at(fact))]
     alike = [each for each in earlier if each.match.bm25]  # Neither a repeat nor a plain clash has all new words.
-    compared = comparing.weigh(fact.text, alike, session.embedder(), vector)
+    compared = comparing.weigh(comparing.NewFact(fact.text, vector, session.embedder()), alike)
     changed = [each.memory for each in compared if each.is_repeat or (each.is_clash and each.differs_in_value)]
     held = [each.memory for each in earlier if _holds(fact, each.memory)]
     return [each.id for each in (*held, *changed)]

@@ -123,11 +123,12 @@ def _propose(session: Session, statement: Statement, outcome: Outcome, *, is_typ
     """
     text, conversation = statement.text, session.caller.conversation
     vector = retrieval.embed(session, text)
+    new = comparing.NewFact(text, vector, session.embedder())
     for known in retrieval.neighbours(session, comparing.probe(text), 5, vector, statuses=["current", "candidate"]):
         held = known.memory
         if is_typed and held.status == "candidate" and held.speaker != "user":
             continue
-        if held.text == text or comparing.restates(text, known, session.embedder(), vector):
+        if held.text == text or comparing.restates(new, known):
             repeated = is_typed and held.status == "candidate" and held.conversation != conversation
             return inbox.accept(session, held.id, said_again=True) if repeated else None
     kept = adding.store(

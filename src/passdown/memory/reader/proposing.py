@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from passdown import times
 from passdown.language import grounding
+from passdown.language.comparing import NewFact
 from passdown.memory import folders
 from passdown.memory.facts import clashes, proposals
 from passdown.memory.reader import job
@@ -55,7 +56,8 @@ Answer in this form, with an empty list if there is none: \
     def context(self, session: Session, new: list[Memory]) -> list[Memory]:
         found: dict[str, Memory] = {}
         for fact in new:
-            near = (each.memory for each in clashes.rivals(session, fact, retrieval.embed(session, fact.text)))
+            sought = NewFact(fact.text, retrieval.embed(session, fact.text), session.embedder())
+            near = (each.memory for each in clashes.rivals(session, fact, sought))
             alike = [each for each in near if each.scope == fact.scope and self.wants(each)]
             found |= {each.id: each for each in alike[:_NEIGHBOURS]}
         return sorted(found.values(), key=_said)

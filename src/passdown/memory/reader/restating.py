@@ -178,7 +178,7 @@ def _refuse_old_news(session: Session, fact: Memory, vector: Vector | None) -> N
     near = retrieval.neighbours(session, keywords, comparing.CANDIDATES, vector, statuses=None, include_sensitive=True)
     near = [each for each in near if each.memory.status != "candidate" or each.memory.source == job.SOURCE]
     near = [each for each in near if not _was_over(each.memory, said)]
-    verdict = comparing.compare(fact.text, near, session.embedder(), vector)
+    verdict = comparing.compare(comparing.NewFact(fact.text, vector, session.embedder()), near)
     for held in (each.memory for each in near):
         words = [held.text, held.evidence or held.text]
         has_same_source = any(job.locate(each, evidence) or job.locate(evidence, each) for each in words)

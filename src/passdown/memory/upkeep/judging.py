@@ -78,8 +78,8 @@ def _take_turn(engine: Engine, space: Space, number: int, judge: Callable[[Sessi
 
 def _verdict(session: Session, row: Row, read: entailment.Read, care: entailment.Care) -> Verdict:
     memory = row.memory
-    vector = retrieval.embed(session, memory.text)
-    near = clashes.rivals(session, memory, vector, _NEAR, sensitive=True)  # A mark shows neither text to an agent.
+    new = comparing.NewFact(memory.text, retrieval.embed(session, memory.text), session.embedder())
+    near = clashes.rivals(session, memory, new, _NEAR, sensitive=True)  # A mark shows neither text to an agent.
     with session.read_committed() as reader:
         others = {each.memory.id: each for each in reader.find("id", [each.memory.id for each in near])}
     due = [each for each in near if each.memory.id in others and _is_due(row, others[each.memory.id])]
@@ -87,7 +87,7 @@ def _verdict(session: Session, row: Row, read: entailment.Read, care: entailment
         each._replace(vector=retrieval.without_when(session, each.memory, each.vector))
         for each in due[: comparing.WEIGHED]
     ]
-    compared = comparing.weigh(memory.text, bare, session.embedder(), vector)
+    compared = comparing.weigh(new, bare)
     shortlisted = [
         (each, times.seconds(said_at(each.memory)) <= times.seconds(said_at(memory)))
         for each in entailment.shortlist(compared, care)
