@@ -1,12 +1,12 @@
 """The judge in PyTorch, with a low-rank adapter (LoRA) to fit. `passdown.models.deberta` is the same model as ONNX.
 
-It computes in bfloat16, and takes several times as long on a processor that lacks instructions for that.
+It computes in bfloat16 where the processor has instructions for that, and otherwise takes four times as long.
 """
 
 import json
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +23,12 @@ from passdown.models.graph import Graph
 Pair = tuple[str, str]
 Example = tuple[Pair, int]  # with the place of its right logit
 
+RATE = 1e-3
+
+_FLOAT = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 _RANK = 8
 _FROZEN = ("deberta.embeddings.", "deberta.encoder.rel_", "deberta.encoder.layer.0.", "deberta.encoder.layer.1.")
-_BATCH, _RATE, _WARM_UP = 32, 1e-3, 40
+_BATCH, _WARM_UP = 32, 40
 
 
 class Model:
@@ -33,9 +36,9 @@ class Model:
 
     def __init__(self, files: Path) -> None:
         self._config, published = json.loads((files / "config.json").read_bytes()), load_file(files / hub.SAFETENSORS)
-        self._weights = {name: torch.tensor(value).bfloat16() for name, value in published.items()}
+        self._weights = {name: torch.tensor(value).to(_FLOAT) for name, value in published.items()}
         graph = Graph(self._config, {name.removeprefix("deberta."): value for name, value in published.items()})
-        self._distances = torch.tensor(deberta.distance_vectors(graph)).bfloat16()
+        self._distances = torch.tensor(deberta.distance_vectors(graph)).to(_FLOAT)
         self._tokenizer = Tokenizer.from_file(str(files / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(deberta.MAX_TOKENS)
@@ -47,12 +50,15 @@ class Model:
                 self.adapter[f"{layer}.down"] = nn.Parameter(torch.randn(_RANK, inputs) / math.sqrt(inputs))
                 self.adapter[f"{layer}.up"] = nn.Parameter(torch.zeros(outputs, _RANK))
 
-    def fit(self, epochs: Sequence[Sequence[Example]]) -> None:
+    def load(self, saved: Mapping[str, Array]) -> None:
+        self.adapter = {name: nn.Parameter(torch.tensor(saved[name]).float()) for name in self.adapter}
+
+    def fit(self, epochs: Sequence[Sequence[Example]], rate: float) -> None:
         chance, batches = random.Random(0), []
         for examples in epochs:
             of_epoch = self._batches(examples, chance)
             batches += chance.sample(of_epoch, len(of_epoch))
-        optimiser = torch.optim.AdamW(self.adapter.values(), _RATE, fused=True)
+        optimiser = torch.optim.AdamW(self.adapter.values(), rate, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda at: min(at / _WARM_UP, 1 - at / len(batches)))
         losses = []
         for step, batch in enumerate(batches, 1):
@@ -104,7 +110,7 @@ class Model:
         from_query = torch.einsum("bhnd,hrd->bhnr", query, project(distances, "key")).gather(3, columns)
         from_key = torch.einsum("bhnd,hrd->bhnr", key, project(distances, "query")).gather(3, columns.mT).mT
         scores = ((query @ key.mT).float() + from_query + from_key) / math.sqrt(3 * query.shape[-1])
-        return ((scores + padding).softmax(-1).bfloat16() @ value).transpose(1, 2).flatten(2)
+        return ((scores + padding).softmax(-1).to(_FLOAT) @ value).transpose(1, 2).flatten(2)
 
     def _add(self, states: Tensor, change: Tensor, block: str) -> Tensor:
         return self._norm(states + self._linear(change, f"{block}.dense"), f"{block}.LayerNorm")
@@ -117,6 +123,6 @@ class Model:
         rows = states.flatten(0, -2)
         output = functional.linear(rows, self._weights[f"{layer}.weight"], self._weights[f"{layer}.bias"])
         if f"{layer}.up" in self.adapter:
-            down, up = (self.adapter[f"{layer}.{name}"].bfloat16() for name in ("down", "up"))
+            down, up = (self.adapter[f"{layer}.{name}"].to(_FLOAT) for name in ("down", "up"))
             output = torch.addmm(output, rows @ down.T, up.T)
         return output.unflatten(0, states.shape[:-1])

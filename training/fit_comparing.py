@@ -56,8 +56,9 @@ class Add(NamedTuple):
         return self.relation if text == self.old else 0
 
 
-def fold(voice: str) -> int:
-    return zlib.crc32(voice.encode()) % FOLDS
+def fold(voice: str, folds: int = FOLDS) -> int:
+    """NAME.1 and NAME.2 share their old facts, so they are left out together."""
+    return zlib.crc32(voice.partition(".")[0].encode()) % folds
 
 
 def main() -> None:
@@ -138,7 +139,7 @@ def _adds(voices: Voices, evidence: Evidence, unseen: Sequence[Weights]) -> Iter
         for at, (label, old, new) in enumerate(rows):
             vector = None if evidence == "keywords" else encoder().encode([new])[0]
             if evidence == "default":
-                vector = comparing.steered(_profile(new, weights := unseen[fold(voice)]), weights)
+                vector = comparing.steered(_profile(new, weights := unseen[fold(voice)]), weights).sought
             relation = RELATIONS.index(label) if label in RELATIONS else 0
             found = [
                 each for each in shelf.nearest(new, comparing.CANDIDATES, vector, before=at) if each.memory.text != new
@@ -157,7 +158,7 @@ def _is_twin(text: str, old: str) -> bool:
 def _features(add: Add, evidence: Evidence, weights: Weights) -> list[Features]:
     if not add.neighbours:
         return []
-    meaning = None if evidence == "keywords" else _profile(add.new, weights)
+    meaning = comparing.steered(_profile(add.new, weights), weights) if evidence == "default" else None
     olds = [_wording(each.memory.text) for each in add.neighbours]
     return comparing.features(_wording(add.new), olds, add.neighbours, meaning, evidence, weights)
 

@@ -1,10 +1,13 @@
 """Fits the judge's adapter, and the verdict of `passdown.language.entailment`, on the adds of `fit_comparing`.
 
 The adapter never sees one voice in eight. The verdict is fitted on those, and the figures are theirs.
+
+`python -m training.fit_judge PREFIX` is quicker. It goes on from the shipped adapter for one epoch, with the voices
+whose names begin so, and a share of the other cases so that those are not forgotten.
 """
 
+import argparse
 import random
-import zlib
 from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
@@ -21,6 +24,7 @@ from training import adapter, cases, fit_comparing, logistic, networks
 from training.fit_comparing import REPLACES, SAME, Add
 
 _EPOCHS = 3
+_REHEARSED = 0.17  # of the other cases, when a fit goes on
 _ALWAYS_READ = 0.25  # A neighbour that no case names is read with a chance that rises with `related`, up to this.
 _LOGITS = [("same", "compatible", "replaces").index(each) for each in RELATIONS]  # the judge's place for each
 
@@ -41,13 +45,25 @@ class Met(NamedTuple):
         return self.add.relation_to(self.comparison.memory.text)
 
 
-def main() -> None:
+def main(prefix: str | None = None) -> None:
     _, adds, compared = fit_comparing.fit(["default"])
+    fit_verdict(fit_adapter(adds, compared, prefix), adds, compared)
+
+
+def fit_adapter(adds: list[Add], compared: list[list[Comparison]], prefix: str | None) -> adapter.Model:
     chance = random.Random(0)
     model = adapter.Model(hub.fetch(Source.of("judge", "default"), progress=True))
-    model.fit([_examples(adds, compared, chance) for _ in range(_EPOCHS)])
+    if prefix:
+        texts = {add.new for add in adds if add.voice.startswith(prefix)}
+        epoch = [
+            each for each in _examples(adds, compared, chance) if each[0][1] in texts or chance.random() < _REHEARSED
+        ]
+        model.load(np.load(JUDGE_ADAPTER))
+        model.fit([epoch], adapter.RATE / 2)
+    else:
+        model.fit([_examples(adds, compared, chance) for _ in range(_EPOCHS)], adapter.RATE)
     np.savez(JUDGE_ADAPTER, **{name: value.detach().half().numpy() for name, value in model.adapter.items()})
-    fit_verdict(model, adds, compared)
+    return model
 
 
 def fit_verdict(model: adapter.Model, adds: list[Add], compared: list[list[Comparison]]) -> None:
@@ -64,7 +80,7 @@ def fit_verdict(model: adapter.Model, adds: list[Add], compared: list[list[Compa
 
 
 def _is_held_out(voice: str) -> bool:
-    return zlib.crc32(voice.encode()) % 8 == 0
+    return fit_comparing.fold(voice, 8) == 0
 
 
 def _sample(adds: list[Add], compared: list[list[Comparison]], chance: random.Random) -> Iterator[Met]:
@@ -101,3 +117,9 @@ def _report(adds: list[Add], met: list[Met], chances: Array) -> None:
                 f"{RELATIONS[relation]}: precision {rightly / counts[marked].sum():.0%}, recall {rightly / due:.0%}"
             )
         print(f"The judge, marking from {sure}:", "; ".join(figures))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefix", help="of the new files in pairs/")
+    main(parser.parse_args().prefix)
