@@ -34,6 +34,7 @@ REPLACES, SAME = RELATIONS.index("replaces"), RELATIONS.index("same")
 _COMMON = 60  # rows in which a word must occur to get a weight
 _WORD_SCALE, _MEASURE_SCALE = 0.4, 3.0  # A smaller scale is a stronger penalty.
 _STORES = 22  # Each costs the judge's time, and these give compatible neighbours enough.
+_IMPLIED = "implied"  # Words alone cannot learn these voices, which only make them doubt the plain cases.
 _TWIN = 0.9  # cosine
 _SHARES = {"replaces": 1.0, "same": 0.3, "compatible": 0.1, "unrelated": 0.0}  # of each kind of pair in the link
 _CHAINED = 0.6  # and of each of the three pairs in a chain of changes
@@ -73,7 +74,10 @@ def fit(kinds: Sequence[Evidence]) -> tuple[dict[str, Any], list[Add], list[list
     unseen = [_fit_vectors(_without(voices, at), _without(chains, at), usual) for at in range(FOLDS)]
     weights, vectorizer, results = dict(_fit_vectors(voices, chains, usual)), None, {}
     for evidence in kinds:
-        adds = list(_adds(voices, evidence, unseen))
+        taught = {
+            name: rows for name, rows in voices.items() if evidence != "keywords" or not name.startswith(_IMPLIED)
+        }
+        adds = list(_adds(taught, evidence, unseen))
         rows = [row for add in adds for row in _features(add, evidence, unseen[fold(add.voice)])]
         if not vectorizer:
             counts = Counter(name for row in rows for name in row)

@@ -9,7 +9,7 @@ whose names begin so, and a share of the other cases so that those are not forgo
 import argparse
 import random
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -108,10 +108,11 @@ def _examples(adds: list[Add], compared: list[list[Comparison]], chance: random.
 def _report(adds: list[Add], met: list[Met], chances: Array) -> None:
     truth, counts = np.array([(each.relation, each.count) for each in met]).T
     is_plain = np.array([each.comparison.is_clash for each in met])
-    for sure in (0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8):
+    of_adds = [list(places) for _, places in groupby(range(len(met)), lambda at: id(met[at].add))]
+    for sure in (0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 0.85):
         figures = []
-        for relation in (REPLACES, SAME):
-            marked = (chances[:, relation] >= sure) | (is_plain & (relation == REPLACES))
+        replaced = [entailment.are_replaced(chances[at], sure, has_clash=is_plain[at].any()) for at in of_adds]
+        for relation, marked in ((REPLACES, np.concatenate(replaced) | is_plain), (SAME, chances[:, SAME] >= sure)):
             rightly, due = (marked & (truth == relation)).sum(), sum(add.relation == relation for add in adds)
             figures.append(
                 f"{RELATIONS[relation]}: precision {rightly / counts[marked].sum():.0%}, recall {rightly / due:.0%}"

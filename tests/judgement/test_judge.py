@@ -231,3 +231,12 @@ def test_a_large_import_gets_only_the_surest_marks_to_its_end_and_a_later_fact_a
     assert tidy(memories).waiting == 0
     memories.add("We moved all the tests over to Vitest", scope="user")
     assert tidy(memories).waiting == 1
+
+
+def test_a_fact_that_outdates_two_others_clashes_with_both(memories):
+    olds = {"I live in Leeds", "My flat is in central Leeds"}
+    for old in olds:
+        memories.add(old)
+    new = memories.add("I moved to Bristol last week").memory
+    tidy(memories)
+    assert {memories.get(each).text for each in memories.get(new.id).conflicts_with} == olds

@@ -12,7 +12,8 @@ pytestmark = pytest.mark.skipif(not (BENCHMARKS / "judgement").is_dir(), reason=
 @pytest.mark.model
 def test_replaced_facts_are_listed_and_marked():
     figures = people_pairs.score([people_pairs.judgement(BENCHMARKS)], same_may_clash=True)
-    floors = {"may_replace": 94, "precision": 85, "precision of all marks": 68, "recall": 80}
+    # Several cases say where the user lives, and "all marks" counts the true clashes among those as wrong.
+    floors = {"may_replace": 96, "precision": 90, "precision of all marks": 65, "recall": 90}
     assert all(figures[name] >= floor for name, floor in floors.items()), figures
 
 

@@ -91,9 +91,8 @@ def _verdict(session: Session, row: Row, read: entailment.Read, care: entailment
     shortlisted = [
         (each, times.seconds(said_at(each.memory)) <= times.seconds(said_at(memory)))
         for each in entailment.shortlist(compared, care)
-        if each.memory.id not in memory.conflicts_with
     ]
-    return entailment.judge(memory.text, shortlisted, read, care)
+    return entailment.judge(memory, shortlisted, read, care)
 
 
 def _is_due(row: Row, other: Row) -> bool:
