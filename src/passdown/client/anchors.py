@@ -31,7 +31,7 @@ class Anchor:
         """The present folder if it is in the project, else the first if that still is, else the main checkout."""
         places = [place for place in (present, Path(self.began)) if place]
         for place in places:
-            if os.path.isdir(place) and _root(place) == self.root:
+            if os.path.isdir(place) and (str(place) == self.began == self.root or _root(place) == self.root):
                 return place
         return Path(self.root) if os.path.isdir(self.root) else places[0]
 

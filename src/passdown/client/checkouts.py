@@ -1,5 +1,6 @@
 """Where a folder's project begins, read from git's own files. Every hook asks, so this imports little."""
 
+import functools
 import os
 import re
 from pathlib import Path
@@ -63,11 +64,16 @@ def find_checkout(folder: Path) -> Checkout | None:
 
 def _up_from(start: str) -> list[str]:
     """The home folder and those above it are no project, even under git, or everything would be in one."""
-    home, places = os.path.normcase(os.path.realpath(os.path.expanduser("~")) + os.sep), []
+    home, places = _resolved(os.path.expanduser("~")), []
     while (parent := os.path.dirname(start)) != start and not home.startswith(os.path.normcase(start + os.sep)):
         places.append(start)
         start = parent
     return places
+
+
+@functools.cache
+def _resolved(home: str) -> str:
+    return os.path.normcase(os.path.realpath(home) + os.sep)
 
 
 def _repository(folder: str) -> Checkout | None:

@@ -4,6 +4,7 @@ Both are children of the host, so there is one small file for each host process.
 """
 
 import contextlib
+import functools
 import json
 import os
 import time
@@ -18,7 +19,7 @@ _SHELLS = ("sh", "bash", "dash", "zsh")
 
 def note_current(profile: Profile, host: str, conversation: str, folder: Path) -> None:
     """Called by the hook. Failing costs only a notice of corrections, so it never raises."""
-    _write(profile, f"{host}.{_host_process()}", json.dumps([conversation, os.path.realpath(folder)]))
+    _write(profile, f"{host}.{_host_process(os.getppid())}", json.dumps([conversation, os.path.realpath(folder)]))
 
 
 def note_subagent(profile: Profile, subagent: str) -> None:
@@ -51,7 +52,7 @@ def _write(profile: Profile, name: str, content: str) -> None:
 
 def of_this_host(profile: Profile, host: str) -> str:
     """The conversation of the host process that started this one, or "" if its hook has not said."""
-    return _read(profile.home / "conversations" / f"{host}.{_host_process()}")[0]
+    return _read(profile.home / "conversations" / f"{host}.{_host_process(os.getppid())}")[0]
 
 
 def latest_in(profile: Profile, host: str, folder: Path | None) -> str:
@@ -72,9 +73,9 @@ def _read(path: Path) -> tuple[str, str]:
     return str(conversation), str(folder)
 
 
-def _host_process() -> int:
+@functools.cache
+def _host_process(parent: int) -> int:
     """Our parent, or its parent if a shell stands between. Only Linux says so cheaply."""
-    parent = os.getppid()
     with contextlib.suppress(OSError):
         program, _, rest = Path(f"/proc/{parent}/stat").read_text(errors="replace").partition("(")[2].rpartition(")")
         if program in _SHELLS:
