@@ -60,12 +60,10 @@ class Memory:
 
         A reason often quotes the value that was replaced, so the context leaves it out, along with `when`.
         """
-        fields = {"memory_id" if name == "id" else name: value for name, value in self.to_json().items()}
-        if self.evidence == self.text:
-            del fields["evidence"]
-        if not with_reason:
-            del fields["reason"], fields["when"]
-        return {name: value for name, value in fields.items() if value}
+        hidden = ["evidence"] if self.evidence == self.text else []
+        hidden += [] if with_reason else ["reason", "when"]
+        shown = {name: value for name, value in self.to_json().items() if value and name not in hidden}
+        return {"memory_id": shown.pop("id")} | shown
 
     @classmethod
     def from_json(cls, row: Mapping[str, Any]) -> Self:

@@ -85,7 +85,7 @@ def _chances(
     rows = signals(text, vector, neighbours, evidence, weights)
     fitted = heads.softmax(heads.perceptron(weights, evidence, rows))[:, 1]
     # Among many facts that all hold the words asked for, none stands out, and yet each answers.
-    return [float(chance) for chance in np.maximum(fitted, _ALL_WORDS * rows[:, 0] ** (2 if vector is None else 3))]
+    return list(np.maximum(fitted, _ALL_WORDS * rows[:, 0] ** (2 if vector is None else 3)).tolist())
 
 
 def probes(prompt: str) -> list[Probe]:
@@ -121,10 +121,10 @@ def signals(
     of_query, of_record, lexical, centred = np.array(
         [(m.of_query, m.of_record, m.lexical, m.centred) for m in matches]
     ).T
-    has_when = np.array([bool(each.memory.when) for each in neighbours])
+    has_when = [bool(each.memory.when) for each in neighbours]
     length, size = math.log(1 + len(terms.keywords(text))), len(neighbours) / CANDIDATES
     columns = [of_query, of_record, lexical, lexical - lexical.max(), np.sqrt(lexical), length]
-    columns += [has_when, has_when.mean()]
+    columns += [has_when, sum(has_when) / len(has_when)]
     if vector is not None:
         is_chinese = has_chinese(text)
         is_foreign = np.array([has_chinese(each.memory.text) != is_chinese for each in neighbours])
@@ -145,6 +145,7 @@ def signals(
 
 def _in_context(scores: Array) -> list[Array]:
     """Scores as they are, behind the best, above the crowd, and by rank. A small store has no crowd, so it is 0."""
-    order = np.argsort(-scores)
-    crowd = scores[order[CANDIDATES // 3 :]].sum() / (CANDIDATES - CANDIDATES // 3)
-    return [scores, scores - scores.max(), scores - crowd, np.log1p(np.argsort(order)).astype(np.float32)]
+    order = (-scores).argsort()
+    ranked = scores[order].tolist()
+    crowd = sum(ranked[CANDIDATES // 3 :]) / (CANDIDATES - CANDIDATES // 3)
+    return [scores, scores - ranked[0], scores - crowd, np.log1p(order.argsort(), dtype=np.float32)]

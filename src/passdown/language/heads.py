@@ -48,7 +48,7 @@ def softmax(logits: Array) -> Array:
 
 
 def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6), np.float32)
+    return np.asarray(vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-6), np.float32)
 
 
 def linked(offsets: Array, link: Array) -> Array:

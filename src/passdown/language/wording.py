@@ -44,7 +44,7 @@ class Wording:
             word
             for at, part in enumerate(parts)
             for word in ([part] if at % 2 else terms.words(part))
-            if word not in _IDLE_WORDS and not _CHARACTER_PAIR.fullmatch(word)
+            if word not in _IDLE_WORDS and (word.isascii() or not _CHARACTER_PAIR.fullmatch(word))
         ]
         self.frame: list[str] = []
         self.runs: list[list[str]] = []
@@ -134,7 +134,7 @@ def _pair(old: Wording, new: Wording) -> Features:
     # Which words tell of a change, and which take one value only, is learned. A long fact has no more say.
     before, after = set(old.frame), set(new.frame)
     for fate, words in {"added": after - before, "dropped": before - after, "kept": before & after}.items():
-        found |= {f"{fate}:{word}": min(1, 8 / len(words)) for word in words}
+        found |= dict.fromkeys([f"{fate}:{word}" for word in words], min(1, 8 / (len(words) or 1)))
     return found
 
 

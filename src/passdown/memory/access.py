@@ -56,7 +56,7 @@ class Access:
         return self.caller.author is None or owner(memory) in ("", self.caller.author)
 
     def sees(self, memory: Memory) -> bool:
-        in_reach = self.scopes is None or seen_in(memory) in self.scopes
+        in_reach = (scopes := self.scopes) is None or seen_in(memory) in scopes
         return in_reach and self.may_read(memory) and not awaits_erasure(memory)
 
     def holds_here(self, memory: Memory) -> bool:

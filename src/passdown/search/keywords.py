@@ -31,7 +31,7 @@ class Postings(NamedTuple):
     def join(cls, parts: Sequence["Postings"]) -> "Postings":
         if not parts:
             return cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.uint8))
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def only(self, chosen: Mask | Rows) -> "Postings":
         return Postings(self.terms[chosen], self.rows[chosen], self.counts[chosen])

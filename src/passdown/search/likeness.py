@@ -77,8 +77,9 @@ class Likeness:
         """The rows' vectors, centred and at unit length. Without a vector in the query, they have no dimension."""
         if self.vector is None:
             return np.zeros((len(rows), 0), np.float32)
-        offsets: Vector = (self._vectors.get(rows) - self._centre) * self._vectors.present[rows, None]
-        offsets /= np.sqrt(np.maximum(np.einsum("ij,ij->i", offsets, offsets), _TINY))[:, None]
+        offsets = self._vectors.get(rows)
+        offsets -= self._centre
+        offsets *= (self._vectors.present[rows] / np.sqrt(np.maximum(np.vecdot(offsets, offsets), _TINY)))[:, None]
         return offsets
 
 

@@ -67,8 +67,11 @@ def keywords(query: str) -> list[str]:
 
 
 def _terms(found: list[tuple[str, str]]) -> list[str]:
-    stemmed = iter(stems.of([word for _, word in found if word]))
-    return [term for run, _ in found for term in (_grams(run) if run else (next(stemmed),))]
+    stemmed = stems.of([word for _, word in found if word])
+    if len(stemmed) == len(found):
+        return stemmed
+    rest = iter(stemmed)
+    return [term for run, _ in found for term in (_grams(run) if run else (next(rest),))]
 
 
 def _humps(text: str) -> list[tuple[str, str]]:

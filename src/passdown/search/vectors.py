@@ -13,6 +13,7 @@ Vector = NDArray[np.float32]
 
 _CHECKSUM = 4  # bytes
 _BLOCK = 256  # Rows widened to floats at a time: they stay in the processor's cache, and BLAS on one thread.
+_MOST = 0.8  # Beyond this share of the rows, multiplying all of them is quicker than gathering some.
 _SIGN_BLOCK = 32_768
 _FOR_CENTRE = 512  # rows whose mean stands for that of all
 _SAMPLE = 16  # One row in this many estimates how far the nearest reach.
@@ -86,21 +87,25 @@ class VectorTable:
             column.values[rows] = 0
 
     def get(self, rows: Rows) -> Vector:
-        vectors: Vector = self._codes.values[rows] * self._scales.values[rows, None]
+        vectors = self._codes.values.take(rows, axis=0).astype(np.float32)
+        vectors *= self._scales.values[rows, None]
         return vectors
 
     def dots(self, rows: Rows, *vectors: Vector) -> list[Scores]:
         """Each row's product with each of the vectors, and 0 for a row that has none."""
-        products = np.empty((len(vectors), len(rows)), np.float32)
-        for start in range(0, len(rows), _BLOCK):
-            block = self._codes.values.take(rows[start : start + _BLOCK], axis=0).astype(np.float32)
+        codes = self._codes.values
+        takes_all = len(rows) > _MOST * len(codes)
+        products = np.empty((len(vectors), len(codes if takes_all else rows)), np.float32)
+        for start in range(0, products.shape[1], _BLOCK):
+            span = slice(start, start + _BLOCK)
+            block = (codes[span] if takes_all else codes.take(rows[span], axis=0)).astype(np.float32)
             for vector, product in zip(vectors, products, strict=True):
-                np.matmul(block, vector, out=product[start : start + _BLOCK])
-        return list(products * self._scales.values[rows])
+                np.matmul(block, vector, out=product[span])
+        return list((products.take(rows, axis=1) if takes_all else products) * self._scales.values[rows])
 
     def mean(self, rows: Rows) -> Vector:
         """The mean of the vectors that these rows have."""
-        total: Vector = self._scales.values[rows] @ self._codes.values[rows].astype(np.float32)
+        total: Vector = self._scales.values[rows] @ self._codes.values.take(rows, axis=0).astype(np.float32)
         return total / np.float32(np.count_nonzero(self.present[rows]) or 1)
 
     def shortlists(self, vector: Vector, masks: Sequence[Mask], count: int) -> list[Rows]:
