@@ -2,6 +2,8 @@
 
 import json
 
+from pydantic_core import from_json
+
 from passdown.record import Memory, from_store
 
 WORDS = ("text", "evidence", "reason", "speaker", "conversation", "when", "paths")
@@ -19,4 +21,5 @@ def split(memory: Memory) -> tuple[str, bytes]:
 
 
 def join(fields: str, words: bytes) -> Memory:
-    return from_store(json.loads(fields) | json.loads(words))
+    """Every search reads a dozen records, and this parser is the quicker. It must not keep their words."""
+    return from_store(from_json(fields, cache_strings="keys") | from_json(words, cache_strings="keys"))

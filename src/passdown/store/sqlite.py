@@ -20,6 +20,7 @@ from passdown.store.sqlite_tables import Transaction
 _TICK = 1.0  # seconds between looks at the file and its log
 _SCRUB_WAIT_MS = 3_000  # how long an erasure waits for other processes' reads
 _RECLAIM_RETRY = 3_600.0  # seconds after a failure, such as a full disk
+_CACHE_KB = 8_192  # for each connection. A page that is not there must be read and decrypted.
 
 
 def open_store(profile: Profile) -> "SqliteStore":
@@ -138,6 +139,7 @@ class SqliteStore:
     @contextlib.contextmanager
     def read(self, namespace: str) -> Iterator[Transaction]:
         with explained(self._path), self._connection() as database, database:
+            database.pragma("cache_size", -_CACHE_KB)  # It reads the schema, which connecting must not.
             yield Transaction(database, namespace)
 
     read_committed = read
