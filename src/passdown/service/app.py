@@ -52,7 +52,7 @@ def create_app(
         openapi_url="/openapi.json" if with_api else None,
         docs_url=None,
         redoc_url=None,
-        telemetry={"auto_configure": False},
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     if with_api:
         app.router.routes.insert(0, Route("/mcp", Sessions(mcp)))
