@@ -130,7 +130,7 @@ def _fit_vectors(voices: Voices, chains: Voices, usual: Weights) -> Weights:
     direction, _ = logistic.fit(np.concatenate([each.asked for each in searches]), np.array(news), 1_000)
     for rows in chains.values():
         searches += [search(*pair, [_CHAINED] * len(rows)) for pair in combinations(zip(*rows, strict=True), 2)]
-    link = networks.named("link", networks.fit_deep_link(searches, _LINK_WIDTH, epochs=6))
+    link = networks.named("link", networks.fit_deep_link(searches, _LINK_WIDTH, epochs=14))
     return {**usual, **link, "news": _NEWS_SCALE * direction[:, 0]}
 
 

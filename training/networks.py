@@ -41,24 +41,25 @@ def fit_deep_link(searches: Sequence[Search], width: int, epochs: int) -> dict[s
     link = Perceptron(searches[0].asked.shape[1], width, searches[0].facts.shape[1], dropout=0.2)
     for each in link.output.parameters():
         nn.init.zeros_(each)
-    _fit_turn(link, searches, epochs, scale=_TO_UNIT_VALUES)
+    _fit_turn(link, searches, epochs, scale=_TO_UNIT_VALUES, together=4)
     weights = {name: value.numpy() for name, value in link.state_dict().items()}
     return {name: value / _TO_UNIT_VALUES if name.endswith("bias") else value for name, value in weights.items()}
 
 
-def _fit_turn(turn: nn.Module, searches: Sequence[Search], epochs: int, scale: float = 1) -> None:
-    """Fit what is added to a vector. It works on values that are `scale` times as large."""
+def _fit_turn(turn: nn.Module, searches: Sequence[Search], epochs: int, scale: float = 1, together: int = 1) -> None:
+    """Fit what is added to a vector, on values that are `scale` times as large and `together` searches a step."""
     torch.manual_seed(0)
     batches = [tuple(map(torch.tensor, each)) for each in searches]
     optimiser = torch.optim.AdamW(turn.parameters(), 1.5e-3, weight_decay=1, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.03, epochs * len(batches))
-    for epoch in range(epochs):
-        for asked, facts, answers, shares in random.Random(epoch).sample(batches, len(batches)):
-            noisy = scale * functional.dropout(asked, 0.2)
-            logits = _SHARPNESS * functional.normalize(noisy[:, : facts.shape[1]] + turn(noisy)) @ facts.T
-            optimiser.zero_grad()
-            (functional.cross_entropy(logits, answers, reduction="none") * shares).mean().backward()
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.03, epochs * len(batches) // together)
+    order = [each for epoch in range(epochs) for each in random.Random(epoch).sample(batches, len(batches))]
+    for done, (asked, facts, answers, shares) in enumerate(order, 1):
+        noisy = scale * functional.dropout(asked, 0.2)
+        logits = _SHARPNESS * functional.normalize(noisy[:, : facts.shape[1]] + turn(noisy)) @ facts.T
+        (functional.cross_entropy(logits, answers, reduction="none") * shares).mean().backward()
+        if done % together == 0:
             optimiser.step()
+            optimiser.zero_grad()
             schedule.step()
 
 

@@ -28,7 +28,7 @@ class Care(NamedTuple):
 
 _SECOND = 0.5  # A fact seldom replaces two, so it takes more to mark any but the likeliest.
 _SAME = 0.7  # A repeat does no harm, so it takes more to put one in the inbox.
-THOROUGH = Care(most=5, related=0.003, sure=0.2)
+THOROUGH = Care(most=5, related=0.003, sure=0.15)
 SPARING = Care(most=2, related=0.04, sure=0.85)  # For thousands of facts at once, whose false marks would add up.
 
 
