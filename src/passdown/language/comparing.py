@@ -23,7 +23,7 @@ CANDIDATES = 8
 WEIGHED = 6  # of the candidates, since reading each one's words is most of the cost
 MOST = 3
 LISTED = 0.02  # The chance at which a fact is listed. The calling agent settles it, so a needless one costs little.
-PLAIN, ALIKE = 0.65, 0.45  # The chance, and the share of words in common, at which a clash does not wait for the judge
+PLAIN, ALIKE = 0.6, 0.45  # The chance, and the share of words in common, at which a clash does not wait for the judge
 
 _FAR = 100  # The index takes the store's mean from a query. That must not turn it away from, say, the user's name.
 _USUAL_BEST = 0.3  # cosine. In a store of a few facts, being the nearest says little.
