@@ -12,6 +12,7 @@ import passdown
 from passdown.client.project import Project, find_project
 from passdown.errors import NewerFormat
 from passdown.memory.access import Caller
+from passdown.memory.conversations import hooks
 from passdown.memory.engine import open_engine
 from passdown.memory.exchange import merging, rows
 from passdown.memory.facts import inbox
@@ -174,6 +175,19 @@ def test_a_fact_told_to_both_is_one_fact_through_corrections_and_erasure(a, b):
     assert a.take(older) == {}
     b.take(a.export())
     assert a.texts() == b.texts() == []
+
+
+@pytest.mark.parametrize("told_to_both", [False, True])
+def test_an_imported_erasure_takes_the_captured_turns_that_state_the_fact(a, b, told_to_both):
+    there = a.add("The retreat is in Lisbon.")
+    if told_to_both:
+        b.add("The retreat is in Lisbon.")
+    b.take(a.export())
+    hooks.answer(b.session(conversation="one"), "The retreat is in Lisbon. Now the invoices.")
+    hooks.answer(b.session(conversation="one"), "The retreat was fun")
+    a.memories.delete(there)
+    assert b.take(a.export()) == {"erased": 2}
+    assert [each.text for each in b.memories.list(all=True)] == ["The retreat was fun"]
 
 
 @pytest.mark.parametrize("first", [0, 1])

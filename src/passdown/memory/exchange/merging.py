@@ -17,7 +17,7 @@ from passdown import limits, times
 from passdown.errors import Forbidden, Invalid, NewerFormat, TooLarge
 from passdown.memory import checks
 from passdown.memory.conversations import pointers
-from passdown.memory.erasure import forgetting, tombstones
+from passdown.memory.erasure import forgetting, source_turns, tombstones
 from passdown.memory.exchange import rows
 from passdown.memory.facts import repeats
 from passdown.memory.facts.fields import SETTINGS
@@ -27,7 +27,7 @@ from passdown.memory.records.changes import amend
 from passdown.memory.session import Session
 from passdown.memory.state import Topic
 from passdown.record import USER, VERSIONED, Json, Memory, has_lapsed, is_current
-from passdown.store.base import Row, Tombstone, Writer
+from passdown.store.base import Reader, Row, Tombstone, Writer
 
 
 class _Alias(TypedDict):
@@ -67,10 +67,29 @@ class _Preview(Exception):
 def ingest(session: Session, batch: Sequence[Any], *, apply: bool) -> Report:
     """When this returns, everything is searchable. A history may span batches if it comes oldest first."""
     limits.within(len(batch), limits.BATCH, "the batch", "rows")
-    report = Report()
+    report, turns = Report(), _turns_by_tombstone(session, batch)
     with transaction(session, apply=apply) as writer:
         merge(session, writer, report, dict(enumerate(batch)))
+        gone = turns.keys() - {row.memory.id for row in writer.find("id", turns)}
+        report.erased += len(forgetting.erase(writer, writer.rows({n for each in gone for n in turns[each]})))
     return report
+
+
+def _turns_by_tombstone(session: Session, batch: Sequence[Any]) -> dict[str, list[int]]:
+    """For each fact here that the batch would erase, the captured turns that state it. It reads the index."""
+    ids = []
+    for row in batch:
+        with contextlib.suppress(Invalid, LookupError, TypeError):  # The merge reports a bad row.
+            ids.append(rows.identifier(row["tombstone"]["id"], "id"))
+    with session.read() as reader:
+        named = reader.find("id", {*ids, *filter(None, (_alias(session, reader, each) for each in ids))})
+        histories = {row.memory.id: [each.memory for each in chains.versions(reader, row)] for row in named}
+    return {each: [turn.number for turn in source_turns.find(session, facts)] for each, facts in histories.items()}
+
+
+def _alias(session: Session, reader: Reader, *name: str) -> str | None:
+    alias = _ALIASES.get(reader, session.space.digest(session.caller.author, *name))
+    return alias["id"] if alias else None
 
 
 @contextlib.contextmanager
@@ -98,10 +117,8 @@ def merge(session: Session, writer: Writer, report: Report, batch: Mapping[int, 
 
 def was_erased(session: Session, writer: Writer, origin: str, scope: str) -> bool:
     """Whether the record from this origin was erased here, or the one that it was found to repeat."""
-    alias = _ALIASES.get(writer, session.space.digest(session.caller.author, origin, scope))
-    return bool(
-        tombstones.cover(writer, [origin], session.caller.author) or (alias and not writer.find("id", [alias["id"]]))
-    )
+    alias = _alias(session, writer, origin, scope)
+    return tombstones.cover(writer, [origin], session.caller.author) or bool(alias and not writer.find("id", [alias]))
 
 
 class _Merge:
@@ -174,8 +191,7 @@ class _Merge:
         return next(iter(self.writer.find("id", [memory_id])), None)
 
     def _alias(self, *name: str) -> str | None:
-        alias = _ALIASES.get(self.writer, self.session.space.digest(self.session.caller.author, *name))
-        return alias["id"] if alias else None
+        return _alias(self.session, self.writer, *name)
 
     def _set_alias(self, memory_id: str, *name: str) -> None:
         key = self.session.space.digest(self.session.caller.author, *name)
