@@ -4,6 +4,7 @@ import pytest
 
 import passdown
 from passdown.memory import folders
+from passdown.memory.recall import context
 
 
 @pytest.mark.parametrize(
@@ -70,3 +71,26 @@ def test_facts_clash_only_where_their_paths_meet(memories):
 def test_a_fact_repeated_for_another_folder_holds_in_both(memories):
     memories.add("Use Tailwind.", paths=["packages/web"])
     assert memories.add("Use Tailwind.", paths=["packages/shop"]).memory.paths == ("packages/web", "packages/shop")
+
+
+def test_forget_finds_a_name_that_stands_only_in_a_path(memories):
+    named = memories.add("Invoices go out on Fridays.", paths=["clients/kestrel/**"]).memory
+    memories.add("Invoices go out on Mondays.", paths=["clients/heron/**"])
+    assert memories.forget(confirm=memories.forget("Kestrel").confirm).erased == [named.id]
+
+
+def test_other_folders_facts_do_not_crowd_out_the_one_that_holds_here(memories, project, session):
+    (project / ".git").mkdir()
+    (here := project / "packages" / "web").mkdir(parents=True)
+    own = memories.add("Run the linter with biome, after the type check.", paths=["packages/web"]).memory
+    for number in range(40):
+        memories.add(f"Run the linter with eslint{number}.", paths=[f"packages/other{number}"])
+    assert [each.id for each in context.for_prompt(session(here), "run the linter")] == [own.id]
+
+
+def test_other_folders_facts_do_not_hide_the_one_that_a_new_fact_replaces(memories):
+    old = memories.add("The dev server runs on port 3000.", paths=["packages/web"]).memory
+    for number in range(20):
+        memories.add(f"The dev server runs on port 4000, with {number} workers.", paths=[f"packages/other{number}"])
+    added = memories.add("The dev server runs on port 4000.", paths=["packages/web"])
+    assert [each.id for each in added.may_replace] == [old.id]

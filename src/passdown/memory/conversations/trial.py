@@ -9,7 +9,6 @@ from passdown import limits
 from passdown.client.project import Project, find_project
 from passdown.errors import NotFound
 from passdown.language import choosing
-from passdown.language.comparing import Neighbour
 from passdown.memory import checks, folders
 from passdown.memory.conversations import block, hooks
 from passdown.memory.projects import identity
@@ -17,7 +16,6 @@ from passdown.memory.recall import retrieval
 from passdown.memory.records import dependents
 from passdown.memory.session import Session
 from passdown.record import USER, VERSIONED, Memory
-from passdown.search.vectors import Vector
 
 Obstacle = Literal["candidate", "expired", "sensitive", "project", "paths", "overruled", "crowded", "unlikely"]
 
@@ -50,7 +48,9 @@ def run(session: Session, prompt: str, scope: str, folder: str) -> Trial:
     in_reach = {
         memory.id: Weighed(memory, chance, "crowded" if chance > choosing.LIKELY else "unlikely")
         for kind in VERSIONED
-        for memory, chance in choosing.weigh(prompt, partial(_nearest_here, agent, kind), agent.embedder())
+        for memory, chance in choosing.weigh(
+            prompt, partial(retrieval.neighbours_that, agent.holds_here, agent, kinds=[kind]), agent.embedder()
+        )
     }
     chances = {each: weighed.chance for each, weighed in in_reach.items()}
     passed_over = sorted(
@@ -79,11 +79,6 @@ def _project(session: Session, scope: str, folder: str) -> Project | None:
 def _quoted(agent: Session, rendered: str) -> list[Memory]:
     ids = block.ids_in(rendered)
     return sorted(retrieval.by_ids(agent, ids), key=lambda memory: ids.index(memory.id))
-
-
-def _nearest_here(agent: Session, kind: str, text: str, limit: int, vector: Vector | None) -> list[Neighbour]:
-    found = retrieval.neighbours(agent, text, limit, vector, kinds=[kind])
-    return [each for each in found if agent.holds_here(each.memory)]
 
 
 def _barred(session: Session, agent: Session, prompt: str) -> list[Weighed]:

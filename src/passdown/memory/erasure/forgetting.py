@@ -184,7 +184,8 @@ def _matching(session: Session, where: Filter, covers: Callable[[str], bool] | N
         with session.read() as reader:
             rows = reader.rows(numbers[start : start + _BATCH])
         for row in rows:
-            words = (row.memory.speaker, row.memory.text, row.memory.evidence, row.memory.reason, *row.memory.when)
+            held = row.memory
+            words = (held.speaker, held.text, held.evidence, held.reason, *held.when, *held.paths)
             if not covers or covers("\n".join(filter(None, words))):
                 yield row
 

@@ -28,10 +28,12 @@ def rivals(
     """The nearest facts that hold where this one does. They are sensitive only if it is, or with `sensitive`."""
     if memory.kind != "fact":
         return []
-    keywords = comparing.probe(memory.text)
-    found = retrieval.neighbours(session, keywords, most, new.sought, include_sensitive=sensitive or memory.sensitive)
-    others = [each for each in found if each.memory.text != memory.text]
-    return [each for each in others if folders.overlap(each.memory.paths, memory.paths)]
+
+    def is_rival(other: Memory) -> bool:
+        return other.text != memory.text and folders.overlap(other.paths, memory.paths)
+
+    keywords, sensitive = comparing.probe(memory.text), sensitive or memory.sensitive
+    return retrieval.neighbours_that(is_rival, session, keywords, most, new.sought, include_sensitive=sensitive)
 
 
 def mark(writer: Writer, row: Row, verdict: Verdict) -> None:

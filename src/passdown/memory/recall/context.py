@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from passdown import limits, times
 from passdown.language import choosing, subjects
-from passdown.language.comparing import Neighbour
 from passdown.memory import checks, timeline
 from passdown.memory.recall import retrieval, searching
 from passdown.memory.session import Session
@@ -56,13 +55,10 @@ def opening(session: Session, budget: int, size: Callable[[Memory], int], prompt
 
 def for_prompt(session: Session, prompt: str) -> list[Memory]:
     """The facts that bear on a prompt, best first, each with those that it clashes with."""
-    chosen = choosing.choose(prompt, partial(_nearest_here, session), session.embedder())
+    nearest = partial(retrieval.neighbours_that, session.holds_here, session)
+    chosen = choosing.choose(prompt, nearest, session.embedder())
     ordered = searching.with_rivals(session, timeline.in_order(chosen, prompt, session.caller.zone))
     return list(filter(session.holds_here, ordered))
-
-
-def _nearest_here(session: Session, text: str, limit: int, vector: Vector | None) -> list[Neighbour]:
-    return [each for each in retrieval.neighbours(session, text, limit, vector) if session.holds_here(each.memory)]
 
 
 def _weighed(session: Session, most: int) -> tuple[int, list[Memory], Callable[[list[Memory]], Vector | None]]:

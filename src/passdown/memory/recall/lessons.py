@@ -22,11 +22,10 @@ def for_prompt(session: Session, prompt: str) -> list[Memory]:
             return []
     half = limits.QUERY // 2
     text = prompt if len(prompt) <= limits.QUERY else f"{prompt[:half]}\n{prompt[-half:]}"
-    nearest = partial(retrieval.neighbours, session, kinds=["lesson"])
+    nearest = partial(retrieval.neighbours_that, session.holds_here, session, kinds=["lesson"])
     lines = [set(terms.words(line)) for line in text.splitlines()]
     shown = [each.memory for each in nearest(text, _CANDIDATES, None) if _shows_symptom(lines, each.memory)]
-    found = list(filter(session.holds_here, shown)) or choosing.choose(prompt, nearest, session.embedder())
-    return list(filter(session.holds_here, found))[:_MOST]
+    return (shown or choosing.choose(prompt, nearest, session.embedder()))[:_MOST]
 
 
 def _shows_symptom(lines: list[set[str]], lesson: Memory) -> bool:

@@ -16,6 +16,7 @@ from passdown.search.vectors import Vector
 Rank = Callable[[Index, Query, Filter, int], list[Match]]
 
 _BATCH = 2_000
+_REACHES = (1, 8, 64)  # multiples of the neighbours that are wanted
 _NEARLY_DONE = 0.2  # seconds in which another thread embeds the last few records
 
 
@@ -93,6 +94,18 @@ def neighbours(session: Session, text: str, limit: int, vector: Vector | None, *
     if vector is not None:
         fill_vectors(session)
     return matching(session, text, limit, vector, where, Index.nearest)
+
+
+def neighbours_that(
+    holds: Callable[[Memory], bool], session: Session, text: str, limit: int, vector: Vector | None, **restrictions: Any
+) -> list[Neighbour]:
+    """For a test that the index cannot make, as of `paths`. It looks further while most of the nearest fail it."""
+    for reach in _REACHES:
+        found = neighbours(session, text, reach * limit, vector, **restrictions)
+        held = [each for each in found if holds(each.memory)]
+        if 2 * len(held) >= limit or len(found) < reach * limit:
+            break
+    return held[:limit]
 
 
 def matching(
