@@ -2,6 +2,7 @@
 
 import json
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from passdown.language import entailment
 from passdown.memory.access import Caller
 from passdown.memory.session import Session
 from passdown.memory.upkeep import background, judging, tidying
-from passdown.models import cache, deberta, hub
+from passdown.models import cache, deberta, hub, preparing
 from passdown.models.cache import Source, read_card
 from passdown.models.judge import Judge
 from passdown.models.loading import Models
@@ -76,6 +77,20 @@ def test_a_judge_that_was_prepared_with_another_adapter_is_not_used_and_doctor_s
     monkeypatch.setattr(cache, "JUDGE_ADAPTER", tmp_path / "judge.npz")
     assert Models("none", "none", "default").judge.state == "absent"
     assert [fix.split()[:2] for fix in warnings()] == [["passdown", "tidy"]]
+
+
+@pytest.mark.slow
+def test_preparing_the_judge_removes_the_one_with_an_earlier_adapter_and_no_other_model(monkeypatch, tmp_path):
+    files = hub.fetch(Source.of("judge", "default"), progress=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    source, embedder = replace(Source.of("judge", "default"), folder=files), Source.of("embedder", "default").prepared()
+    (tmp_path / "judge.npz").write_bytes(b"earlier")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(cache, "JUDGE_ADAPTER", tmp_path / "judge.npz")
+        source.prepared().mkdir(parents=True)
+    embedder.mkdir()
+    preparing.prepare(source)
+    assert {each for each in embedder.parent.iterdir() if each.is_dir()} == {embedder, source.prepared()}
 
 
 def test_facts_that_clash_in_other_words_are_marked_and_both_stay_current(memories):

@@ -138,6 +138,14 @@ def test_metrics_and_status_show_a_team_only_its_own(server, namespace):
     assert namespace not in str(whole)
 
 
+def test_the_log_says_when_the_judge_is_wanted_and_not_prepared(tmp_path):
+    wanted = {"PASSDOWN_EMBEDDER": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    for name, warnings in (("default", 1), ("none", 0)):
+        with Server(tmp_path / name, env=wanted | {"PASSDOWN_JUDGE": name}) as server:
+            server.client("acme").ok("GET", "/v1/status")
+            assert ["passdown tidy" in each["advice"] for each in server.logged("no_judge")] == [True] * warnings
+
+
 def test_a_model_that_fails_names_its_folder_in_the_log_alone(tmp_path):
     (folder := tmp_path / "quillon-model").mkdir()
     with Server(tmp_path, env={"PASSDOWN_EMBEDDER": str(folder)}) as server:

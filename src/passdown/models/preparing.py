@@ -114,6 +114,8 @@ def _convert_judge(config: Json, files: Path, target: Path) -> Card:
         np.save(file, graph.word_vectors(weights))
     card = Card(identity=config["model_type"], head="score", max_tokens=deberta.MAX_TOKENS, **describe_files(target))
     write_atomically(target / "card.json", card.to_bytes())
+    for earlier in set(target.parent.glob(f"{target.name.rpartition('-')[0]}-*/")) - {target}:  # other adapters'
+        shutil.rmtree(earlier, ignore_errors=True)
     return card
 
 

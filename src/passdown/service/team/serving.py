@@ -58,6 +58,9 @@ def serve(profile: Profile, settings: Settings) -> None:
         if not settings.tls_cert and not ipaddress.ip_address(address).is_loopback:
             advice = "keys and memories cross the network in the clear; use --tls-cert, or a proxy that has TLS"
             logs.event("unencrypted", logging.WARNING, advice=advice)
+        if core.engine().models.judge.state == "absent" and core.embedder_setting != "none":
+            advice = 'clashes in other words go unmarked; run `passdown tidy` on this machine, or set judge = "none"'
+            logs.event("no_judge", logging.WARNING, advice=advice)
         server.run(sockets=[listener])
     logs.event("stopped")
     os._exit(0)  # The store is closed. A model that is still loading is not waited for.
