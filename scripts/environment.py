@@ -29,7 +29,7 @@ def install(requirement: str) -> None:
     if stamp.exists() and stamp.read_text("utf-8") == wanted:
         return
     print(f"Installing passdown into {VENV} ...", flush=True)
-    if not stamp.exists():
+    if not shutil.which("pip", path=PROGRAMS):
         venv.create(VENV, with_pip=True)
     if run("python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", requirement):
         sys.exit("The installation failed; pip's reason is above.")
