@@ -4,12 +4,16 @@ Run `python -m benchmarks.team [--namespaces N] [--embedder none]`. It takes som
 One namespace of 1,000 generated memories is imported and embedded through a server. The others are copies
 of it, each sealed under its own key, so all vectors are real ones but only 1,000 differ.
 
+With `--database URL` it loads an empty database of yours, such as a Citus coordinator's, and leaves its tables there.
+That database's processor time is not measured, and no limit is set on its speed.
+
 It exits 1 if a warm search on PostgreSQL takes more than 1.5 times the embedded store's, or if the
 server's resident memory grows by more than its budget.
 """
 
 import argparse
 import contextlib
+import math
 import os
 import random
 import statistics
@@ -107,8 +111,10 @@ def readings(operator: Client) -> dict[str, float]:
     return {sample.name: sample.value for family in families for sample in family.samples}
 
 
-def cpu_seconds(cluster: Postgres) -> float:
-    """Of PostgreSQL's processes, living and ended."""
+def cpu_seconds(cluster: Postgres | None) -> float:
+    """Of PostgreSQL's processes, living and ended, if they are ours."""
+    if not cluster:
+        return math.nan
     pid, ticks = cluster.process.pid, 0
     for each in [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]:
         with contextlib.suppress(OSError):
@@ -116,7 +122,7 @@ def cpu_seconds(cluster: Postgres) -> float:
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
-def load(title: str, targets: list[Client], operator: Client, cluster: Postgres, writes: float) -> float:
+def load(title: str, targets: list[Client], operator: Client, cluster: Postgres | None, writes: float) -> float:
     """Send one request to each target, print the figures, and return the server's peak resident bytes."""
     seen, database_cpu, began = [readings(operator)], cpu_seconds(cluster), time.perf_counter()
 
@@ -143,7 +149,7 @@ def load(title: str, targets: list[Client], operator: Client, cluster: Postgres,
     return resident
 
 
-def compare(embedded: Client, postgres: Client, cluster: Postgres, count: int) -> float:
+def compare(embedded: Client, postgres: Client, cluster: Postgres | None, count: int) -> float:
     """The ratio of median times, taken in turns with the same queries. CPU times suffer less from a busy machine."""
     operators = [client.server.client("operator") for client in (embedded, postgres)]
 
@@ -160,12 +166,15 @@ def compare(embedded: Client, postgres: Client, cluster: Postgres, count: int) -
     return median[1] / median[0]
 
 
-def main(namespaces: int, requests: int, embedder: str) -> int:
+def main(namespaces: int, requests: int, embedder: str, database: str | None) -> int:
+    if database and query(database, "SELECT oid FROM pg_namespace WHERE nspname = 'passdown'"):
+        sys.exit("That database has the schema `passdown` already; give an empty one.")
     download(embedder, progress=True)
     options, env = ("--index-memory", BUDGET_MB, "--rate-limit", 10**6), {"PASSDOWN_EMBEDDER": embedder}
     names, chance = [f"team-{n}" for n in range(1, namespaces)], random.Random(0)
-    with tempfile.TemporaryDirectory() as scratch, Postgres(max_wal_size="4GB") as cluster:
-        url = cluster.create_database()
+    own = contextlib.nullcontext() if database else Postgres(max_wal_size="4GB")
+    with tempfile.TemporaryDirectory() as scratch, own as cluster:
+        url = database or cluster.create_database()
         with Server(Path(scratch, "filling"), database=url, env=env) as filling:
             first = first_namespace(filling)
         copy_namespace(url, names)
@@ -184,7 +193,7 @@ def main(namespaces: int, requests: int, embedder: str) -> int:
     growth = (peak - base) / 1e6
     print(f"Resident memory grew by {growth:.0f} MB, {growth / BUDGET_MB:.2f} of the budget")
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[1]:.1f}")
-    return int(ratio > LIMIT or growth > BUDGET_MB)
+    return int((ratio > LIMIT and not database) or growth > BUDGET_MB)
 
 
 if __name__ == "__main__":
@@ -192,4 +201,5 @@ if __name__ == "__main__":
     parser.add_argument("--namespaces", type=int, default=1_000)
     parser.add_argument("--requests", type=int, default=1_000, help="in each load")
     parser.add_argument("--embedder", default="default")
+    parser.add_argument("--database", metavar="URL")
     sys.exit(main(**vars(parser.parse_args())))
