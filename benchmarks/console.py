@@ -32,7 +32,7 @@ WORDS = [f"{one}{other}" for one in ("kiln", "glaze", "clay", "排期", "发布"
 PAGES = {
     "memories": "/",
     "memories, filtered, page 3": "/?source=codex&page=3",
-    "search": "/?q=note+kiln7",
+    "search": "/?q=note",
     "story": "/memories/{id}",
     "inbox": "/inbox",
     "inbox count": "/inbox/count",
