@@ -269,3 +269,16 @@ def test_the_commands(wei, cli, project, tmp_path):
     others_may, folder = seen.read_text().split(" ", 1)
     assert (NEW_PORT in wei.held(), others_may, Path(folder).exists()) == (True, "0", False)
     assert "editor failed" in cli("edit", "--user", env={"VISUAL": "false"}, status=1).stderr
+
+
+@pytest.mark.parametrize("options", [(), ("--project",)])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_an_export_replaces_an_earlier_one_and_never_a_file_written_by_hand(options, encoding, memories, cli):
+    memories.add("The kiln fires on Tuesdays.", scope="project")
+    (own := Path("AGENTS.md")).write_text("- Run make check before every PR\n", encoding)
+    assert "would be lost" in cli("export", own, *options, status=1).stderr
+    assert own.read_text(encoding) == "- Run make check before every PR\n"
+    own.write_text("")
+    for _ in range(2):
+        cli("export", own, *options)
+        assert "kiln" in own.read_text("utf-8")

@@ -99,6 +99,8 @@ def export(file: Path | None, format_name: str | None, project: bool) -> None:
     if not path and shell.wants_json() and format_name not in (None, "jsonl"):
         raise click.UsageError(f"--json and --format {format_name} both want standard output; name a FILE")
     connection, format_name = shell.connection(), exporting.format_of(path, format_name, of_project=project)
+    if path:
+        exporting.refuse_replacing_notes(path, format_name)
     rows = exporting.project_rows(connection, path, format_name) if project else connection.lines("/v1/export")
     if path and (warning := exporting.warning(connection, path, of_project=project)):
         shell.warn(f"Warning: {warning}")

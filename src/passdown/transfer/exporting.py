@@ -41,6 +41,17 @@ def project_rows(connection: Connection, path: Path | None, format_name: str) ->
         yield row if format_name == page.NAME else {field: row[field] for field in FIELDS}
 
 
+def refuse_replacing_notes(path: Path, format_name: str) -> None:
+    """A Markdown file that no export wrote is somebody's own, such as an AGENTS.md."""
+    if format_name not in ("markdown", page.NAME) or format_of(path, None) != "markdown" or not path.is_file():
+        return
+    with contextlib.suppress(Error, OSError):
+        head = TextFile(path).head
+        if not head.strip() or page.is_page(head) or notes.EXPORT_MARK in head:
+            return
+    raise Invalid(f"{path} is not an earlier export, and its text would be lost; name another file, or remove it")
+
+
 def warning(connection: Connection, path: Path, *, of_project: bool) -> str | None:
     """What the user should know before the file is written."""
     if not of_project and (top := checkout(Path(os.path.realpath(path)).parent)):
