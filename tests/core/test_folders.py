@@ -4,7 +4,9 @@ import pytest
 
 import passdown
 from passdown.memory import folders
+from passdown.memory.conversations import agent, hooks
 from passdown.memory.recall import context
+from passdown.memory.verbs import Settings
 
 
 @pytest.mark.parametrize(
@@ -71,6 +73,19 @@ def test_facts_clash_only_where_their_paths_meet(memories):
 def test_a_fact_repeated_for_another_folder_holds_in_both(memories):
     memories.add("Use Tailwind.", paths=["packages/web"])
     assert memories.add("Use Tailwind.", paths=["packages/shop"]).memory.paths == ("packages/web", "packages/shop")
+
+
+def test_a_fact_of_the_whole_project_is_not_narrowed_by_a_repeat_for_one_folder(memories):
+    held = memories.add("Never push on Fridays.", scope="project").memory
+    assert memories.add("Never push on Fridays.", paths=["packages/web"]).memory == held
+    assert memories.update(held.id, paths=["packages/web"]).paths == ("packages/web",)
+
+
+def test_an_agent_can_give_paths_to_what_the_hook_has_just_stored(memories, session):
+    hooks.prompt(session(conversation="one"), "Remember that the dev server runs on port 3000.")
+    (heard,) = memories.list()
+    agent.add(session(conversation="one"), heard.text, [], Settings(paths=["packages/web"]))
+    assert [each.paths for each in memories.list()] == [("packages/web",)]
 
 
 def test_forget_finds_a_name_that_stands_only_in_a_path(memories):

@@ -32,6 +32,7 @@ def add(text: str, **settings: Any) -> None:
     memory = added.memory
     place = records.scope_names([memory]).get(memory.scope)
     where = f"in the project {place}" if place else "for every project"
+    where += f", only in {', '.join(memory.paths)}" if memory.paths else ""
     until = f", until {memory.expires_at[:10]}" if memory.expires_at else ""
     shell.say(f"{'Remembered' if added.created else 'Already known'} as {memory.id}, {where}{until}.")
     if memory.sensitive and settings["sensitive"] is None:

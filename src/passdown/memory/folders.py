@@ -36,6 +36,11 @@ def overlap(one: Collection[str], other: Collection[str]) -> bool:
     return any(_meet(*pair) for pair in product(_patterns(one), _patterns(other)))
 
 
+def union(one: Collection[str], other: Collection[str]) -> tuple[str, ...]:
+    """Where a fact holds that was said of both. No paths means everywhere."""
+    return tuple(dict.fromkeys((*one, *other))) if one and other else ()
+
+
 def reach(paths: Collection[str], folder: str) -> bool:
     """Whether these paths cover the folder or something in it. The project's top, "", is reached by all."""
     if not paths or not folder:

@@ -27,7 +27,10 @@ _BY_THE_HOOK = Topic[_Stored]("heard", lifetime=15 * 60)  # By the id of a fact 
 
 
 def apply(session: Session, writer: Writer, held: Row, given: dict[str, Any]) -> Row:
-    """A repeat's settings hold on one's own fact, as a new version. It never makes a fact less private."""
+    """A repeat's settings hold on one's own fact, as a new version. It never makes a fact less private.
+
+    Nor does it take a fact from any folder, unless it finishes a write of the hook, which knows no `paths`.
+    """
     undoable.CHANGES.remove(writer, held.memory.id)  # This write is acknowledged, so no undo may take the fact away.
     is_own = session.caller.author in (None, held.memory.author)
     if is_own and "category" in given and is_fresh_from_hook(writer, held.memory):
@@ -35,8 +38,8 @@ def apply(session: Session, writer: Writer, held: Row, given: dict[str, Any]) ->
     changes = {name: given[name] for name in (*fields.SETTINGS, "scope", "source") if is_own and name in given}
     changes["sensitive"] = held.memory.sensitive or bool(given.get("sensitive"))
     changes["when"] = (is_own and given.get("when")) or held.memory.when
-    if held.memory.paths and changes.get("paths"):  # Said of another folder, it holds in both.
-        changes["paths"] = folders.normalise([*dict.fromkeys((*held.memory.paths, *changes["paths"]))])
+    if changes.get("paths") and (held.memory.paths or not is_fresh_from_hook(writer, held.memory)):
+        changes["paths"] = folders.normalise(folders.union(held.memory.paths, changes["paths"]))
     new = revising.draft(session, held, changes)
     if not revising.differs(new, held.memory):
         return amend(writer, held, when=new.when)
