@@ -132,6 +132,57 @@ def test_paths_follow_the_globs_and_one_rule_can_hold_in_two_folders(take, memor
     assert {each.text: each.paths for each in memories.list()} == {"Use Tailwind.": ("a", "b"), "Use zod.": ("*.tsx",)}
 
 
+def ports(memories):
+    return sorted((each.text[-4:], *sorted(each.paths)) for each in memories.list())
+
+
+@pytest.mark.parametrize("edited", "abc")
+def test_editing_one_folders_copy_of_a_line_leaves_the_other_folders_theirs(edited, take, memories):
+    for folder in "abc":
+        report = take(f"{folder}/AGENTS.md", "- The dev server listens on port 4000")
+        assert (report["added"], report["corrected"]) == (1, 0)
+    assert ports(memories) == [("4000", "a", "b", "c")]
+    take(f"{edited}/AGENTS.md", "- The dev server listens on port 4100")
+    assert ports(memories) == [("4000", *"abc".replace(edited, "")), ("4100", edited)]
+    assert [take(f"{folder}/AGENTS.md")["added"] for folder in "abc"] == [0, 0, 0]
+    take(f"{edited}/AGENTS.md", "- The dev server listens on port 4000")
+    assert ports(memories) == [("4000", "a", "b", "c")]
+    for folder in "abc":
+        take(f"{folder}/AGENTS.md", "- The dev server listens on port 4200")
+    assert (ports(memories), take.waiting()) == ([("4200", "a", "b", "c")], [])
+
+
+def test_a_folder_keeps_a_line_while_one_of_its_files_has_it(take, memories):
+    for name in ("a/AGENTS.md", "b/AGENTS.md", "b/CLAUDE.md"):
+        take(name, "- Lint first\n- The dev server listens on port 4000")
+    for name, left in (("b/CLAUDE.md", ("a", "b")), ("b/AGENTS.md", ("a",))):
+        take(name, "- Lint first")
+        assert (("4000", *left) in ports(memories), take.waiting()) == (True, [])
+
+
+def test_a_fact_that_the_user_narrowed_stays_so_when_its_file_is_renamed(take, memories):
+    take("CLAUDE.md", "- The dev server listens on port 4000")
+    memories.update(find(memories, "4000").id, paths=["web"])
+    take("AGENTS.md", "- The dev server listens on port 4000")
+    assert ports(memories) == [("4000", "web")]
+
+
+def test_a_line_that_returns_to_its_folder_holds_there_again(take, memories):
+    for name in ("a/AGENTS.md", "b/AGENTS.md"):
+        take(name, "- Lint first\n- The dev server listens on port 4000")
+    take("a/AGENTS.md", "- Lint first")
+    assert ("4000", "b") in ports(memories)
+    take("a/AGENTS.md", "- Lint first\n- The dev server listens on port 4000")
+    assert ("4000", "a", "b") in ports(memories)
+
+
+def test_new_globs_for_a_shared_line_leave_the_other_files_folder(take, memories):
+    take("a/AGENTS.md", "The dev server listens on port 4000")
+    for glob in ("web/**", "shop/**"):
+        take(".cursor/rules/x.mdc", f"---\nglobs: {glob}\n---\nThe dev server listens on port 4000")
+        assert ports(memories) == [("4000", "a", glob)]
+
+
 def test_what_was_erased_stays_erased_under_a_new_heading(take, memories):
     take("CLAUDE.md", REVIEW)
     memories.delete(find(memories, "Lint").id)

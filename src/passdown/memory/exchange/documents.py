@@ -13,19 +13,18 @@ from typing import Any
 
 from passdown import limits
 from passdown.errors import Forbidden, Invalid, TooLarge
-from passdown.language import reading
-from passdown.memory import checks, timeline
+from passdown.memory import checks, folders, timeline
 from passdown.memory.exchange import listings, merging, rows
+from passdown.memory.exchange.items import Item, is_a_fact, keyed_origin, read_item
 from passdown.memory.exchange.listings import Line
 from passdown.memory.facts import removals, repeats
-from passdown.memory.records import chains, creating, pairs
+from passdown.memory.records import chains, creating, pairs, revising
 from passdown.memory.session import Session
 from passdown.record import USER, Json, Memory, is_current
 from passdown.store.base import Row, Writer
 
 _EDITED = "The line was edited in its file"
 _MENDED = "Imported again from its file"
-_LEADS = 2  # of those above a statement that can make it a rule; each costs a pass of the model
 _COMPARED = 300  # characters of two lines, to find which one took the other's place
 
 
@@ -41,18 +40,6 @@ class Document:
     is_page: bool = False
 
 
-@dataclass(frozen=True)
-class Outline:
-    """Where a row stood in its file. It travels as the row's `outline`, and is not stored."""
-
-    heading: str = ""  # the innermost
-    leads: Sequence[str] = ()  # the headings and lead-ins that govern it, from outer to inner
-    words: str = ""  # its text without those
-    may_be_a_rule: bool = False  # An excerpt that reads as a standing rule is then a fact.
-    earlier: Sequence[str] = ()  # the origins under which release 0.1.0 stored its words
-    borrowed: Sequence[str] = ()  # the same for its lead-ins
-
-
 @dataclass
 class Report(merging.Report):
     """Of a document only: the counts of facts `corrected` and of lines `removed`, and the positions of the rows that
@@ -63,15 +50,6 @@ class Report(merging.Report):
     standing: list[int] = field(default_factory=list)
 
 
-@dataclass
-class _Item:
-    position: int
-    row: Json
-    memory: Memory
-    outline: Outline
-    line: Line
-
-
 def ingest(session: Session, document: Document, batch: Sequence[Any], *, apply: bool) -> Report:
     limits.within(len(batch), limits.BATCH, "the batch", "rows")
     checks.string(document.name, "the document's name", limits.TEXT)
@@ -80,7 +58,7 @@ def ingest(session: Session, document: Document, batch: Sequence[Any], *, apply:
     items = []
     for position, row in enumerate(batch):
         try:
-            items.append(_item(session, position, row))
+            items.append(read_item(session, position, row))
         except (Invalid, TooLarge) as error:
             report.unreadable.append({"row": position, "reason": error.message})
     unlisted = listings.of_the_first_release(session)
@@ -90,67 +68,11 @@ def ingest(session: Session, document: Document, batch: Sequence[Any], *, apply:
     return report
 
 
-def _item(session: Session, position: int, row: object) -> _Item:
-    if not isinstance(row, dict):
-        raise Invalid("the row is not a JSON object")
-    outline = _outline(row.get("outline", {}))
-    memory = rows.parse(session, row)
-    origin = _origin(session, checks.string(row.get("origin"), "origin", limits.BODY))
-    if memory.kind == "fact" or outline.may_be_a_rule:
-        row = row | (_traits_as_listed(session, origin) or _traits(session, memory, outline))
-        memory = rows.parse(session, row)
-    line = Line(
-        id="",
-        origin=origin,
-        heading=session.space.fingerprint(outline.heading),
-        words=session.space.fingerprint(outline.words or memory.text),
-        paths=session.space.digest(*memory.paths),
-    )
-    return _Item(position, row, memory, outline, line)
-
-
-def _outline(given: object) -> Outline:
-    with contextlib.suppress(TypeError):
-        outline = Outline(**given)  # type: ignore[arg-type]
-        for text in (outline.heading, *outline.leads, outline.words, *outline.earlier, *outline.borrowed):
-            checks.string(text, "each part of an outline", limits.BODY)
-        return outline
-    raise Invalid("the row's outline has unknown or mistyped parts; upgrade passdown")
-
-
-def _traits_as_listed(session: Session, origin: str) -> Json | None:
-    """A line that was classified at an earlier import does not cost the model again."""
-    with session.read() as reader:
-        for held in (row.memory for row in reader.find("origin", [origin])):
-            if _is_a_fact(held) and session.sees(held) and listings.files_of(reader, held.id):
-                return {"kind": "fact", "conversation": None, "standing": held.standing, "category": held.category}
-    return None
-
-
-def _traits(session: Session, memory: Memory, outline: Outline) -> Json:
-    """The words "Force-push to main" are a rule only with the "Never" above it, and "I am Wei" is best read alone."""
-    embedder = session.engine.models.embedder(wait=True)
-    words = outline.words or memory.text
-    traits = reading.classify(words, embedder)
-    is_private = traits.private and traits.personal  # Code that handles health or money is no detail of the user's.
-    if not traits.standing and traits.category != "profile":
-        led = (reading.classify(f"{lead} {words}", embedder) for lead in reversed(outline.leads[-_LEADS:]))
-        traits = next((each for each in led if each.standing), traits)
-    if memory.kind != "fact" and not traits.standing:
-        return {}
-    worked_out = {"standing": traits.standing, "category": traits.category, "sensitive": memory.sensitive or is_private}
-    return {"kind": "fact", "conversation": None} | worked_out
-
-
-def _origin(session: Session, given: str) -> str:
-    return session.space.digest(given, session.caller.author)
-
-
 class _Import:
     def __init__(self, session: Session, writer: Writer, document: Document, report: Report) -> None:
         self.session, self.writer, self.document, self.report = session, writer, document, report
 
-    def run(self, items: list[_Item]) -> None:
+    def run(self, items: list[Item]) -> None:
         for item in items:
             item.memory = replace(item.memory, scope=rows.scope_here(self.session, self.writer, item.memory.scope))
         scopes = [item.memory.scope for item in items]
@@ -168,6 +90,8 @@ class _Import:
             has_other_paths = line["origin"] == item.line["origin"] and line["paths"] != item.line["paths"]
             if item.position not in settled and (is_reworded or has_other_paths) and self._correct(line, item):
                 settled.add(item.position)
+            elif has_other_paths and self._leave_to_others(line):
+                new.append(item)
         settled |= {item.position for item in items if self._stands_for_another(known.get(item.line["origin"]))}
         rest = {item.position: item.row for item in items if item.position not in settled}
         ids = merging.merge(self.session, self.writer, merged := merging.Report(), rest)
@@ -182,7 +106,7 @@ class _Import:
             self.listing.save([item.line for item in items])
         self._count(items, merged)
 
-    def _count(self, items: list[_Item], merged: merging.Report) -> None:
+    def _count(self, items: list[Item], merged: merging.Report) -> None:
         report = self.report
         report.new = sorted({*report.new, *merged.new})
         report.added, report.masked = len(report.new), report.masked + merged.masked
@@ -199,7 +123,7 @@ class _Import:
         held = line and self._find(line["id"])
         return bool(line and held and held.origin != line["origin"])
 
-    def _erased(self, items: list[_Item], known: dict[str, Line]) -> set[int]:
+    def _erased(self, items: list[Item], known: dict[str, Line]) -> set[int]:
         """The positions of the items that were erased here, also if their heading has been changed since."""
         absent = {origin: line for origin, line in known.items() if not self._find(line["id"])}
         words = {line["words"] for line in absent.values()}
@@ -207,9 +131,9 @@ class _Import:
         erased = [item for item in new if item.line["words"] in words or self._was_erased(item)]
         return {item.position for item in (*erased, *(item for item in items if item.line["origin"] in absent))}
 
-    def _was_erased(self, item: _Item) -> bool:
+    def _was_erased(self, item: Item) -> bool:
         """Whether any of its words were, under whichever origin they were stored."""
-        origins = [_origin(self.session, each) for each in (*item.outline.earlier, *item.outline.borrowed)]
+        origins = [keyed_origin(self.session, each) for each in (*item.outline.earlier, *item.outline.borrowed)]
         return any(
             merging.was_erased(self.session, self.writer, origin, item.memory.scope)
             for origin in {*origins, item.line["origin"]}
@@ -217,7 +141,7 @@ class _Import:
 
     # What release 0.1.0 stored
 
-    def _mend(self, items: list[_Item]) -> set[int]:
+    def _mend(self, items: list[Item]) -> set[int]:
         """Replace what it made of these items, and return the positions of those that need nothing more."""
         settled, own_words = set(), {item.outline.words for item in items}
         # Looked up before anything changes: several items can come from one record, and one from several.
@@ -228,16 +152,16 @@ class _Import:
                 item.line["id"] = held[0].memory.id  # The user has corrected it since, and that stands.
             elif self._replace_earlier(item, held):
                 for lead_in in self._stored_earlier(item, item.outline.borrowed):
-                    if not _is_a_fact(lead_in.memory) and lead_in.memory.text not in own_words:
+                    if not is_a_fact(lead_in.memory) and lead_in.memory.text not in own_words:
                         self._discard(lead_in)
             else:
                 continue
             settled.add(item.position)
         return settled
 
-    def _stored_earlier(self, item: _Item, origins: Sequence[str]) -> list[Row]:
+    def _stored_earlier(self, item: Item, origins: Sequence[str]) -> list[Row]:
         """Origins name no file, so the evidence has to: by the file's name, or if it was renamed by the heading."""
-        found = self.writer.find("origin", {_origin(self.session, each) for each in origins})
+        found = self.writer.find("origin", {keyed_origin(self.session, each) for each in origins})
         return [
             row
             for row in found
@@ -252,8 +176,8 @@ class _Import:
         successor = self._find(row.memory.superseded_by or "")
         return bool(successor and successor.memory.reason in (_MENDED, _EDITED))
 
-    def _replace_earlier(self, item: _Item, held: list[Row]) -> bool:
-        facts = [row for row in held if _is_a_fact(row.memory)]
+    def _replace_earlier(self, item: Item, held: list[Row]) -> bool:
+        facts = [row for row in held if is_a_fact(row.memory)]
         memory = replace(item.memory, sensitive=item.memory.sensitive or any(row.memory.sensitive for row in held))
         if len(facts) == len(held) and memory.kind == "fact":  # Candidates that the user accepted stay accepted.
             memory = replace(memory, status="current")
@@ -261,51 +185,71 @@ class _Import:
             memory = replace(memory, scope=USER)
         if len(held) == 1 and _says_the_same(held[0].memory, memory) and held[0].origin == item.line["origin"]:
             return False
-        self._store(item, memory, facts if _is_a_fact(memory) else [], _MENDED)
+        self.report.corrected += self._store(item, memory, facts if is_a_fact(memory) else [], _MENDED)
         for row in held:
-            if not _is_a_fact(row.memory):
+            if not is_a_fact(row.memory):
                 self._discard(row)
         return True
 
     # What has changed since the last import
 
-    def _correct(self, line: Line, item: _Item) -> bool:
+    def _correct(self, line: Line, item: Item) -> bool:
         """Only a fact that this file alone gave, and that nobody has changed the words of, is corrected unasked."""
-        held = self._find(line["id"])
-        if not held or self.listing.is_elsewhere(line["id"]):
-            return False
-        newest = chains.head(self.writer, held)
-        if newest.fingerprint != held.fingerprint or not (_is_a_fact(newest.memory) and _is_a_fact(item.memory)):
+        newest = self._still_worded_so(line)
+        if not newest or not is_a_fact(item.memory) or self.listing.elsewhere(newest):
             return False
         was = newest.memory
         kept: Json = {"scope": was.scope, "when": was.when, "local": was.local}
         kept["expires_at"] = item.memory.expires_at or timeline.chosen_expiry(was)
         kept |= {"sensitive": was.sensitive or item.memory.sensitive, "category": item.memory.category or was.category}
-        kept["standing"] = was.standing if newest is not held else was.standing or item.memory.standing
-        self._store(item, replace(item.memory, **kept), [newest], _EDITED)
+        kept["standing"] = was.standing if was.id != line["id"] else was.standing or item.memory.standing
+        self.report.corrected += self._store(item, replace(item.memory, **kept), [newest], _EDITED)
         return True
 
-    def _widen(self, item: _Item) -> None:
+    def _widen(self, item: Item) -> None:
         """The same words, said for another folder too, hold in both."""
-        held = self._find(item.line["id"])
-        if not held or not _is_a_fact(held.memory) or not _is_a_fact(item.memory) or not held.memory.paths:
+        if not is_a_fact(item.memory) or not (held := self._still_worded_so(item.line)):
             return
-        paths = tuple(dict.fromkeys(held.memory.paths + item.memory.paths)) if item.memory.paths else ()
+        first = self._find(item.line["id"])
+        if first and first.memory.paths == item.memory.paths and held.memory.reason not in (_MENDED, _EDITED):
+            return  # Any change of its paths since was the user's.
+        paths = folders.union(held.memory.paths, item.memory.paths)
         if paths != held.memory.paths and len(paths) <= limits.PATHS:
             wider = replace(held.memory, id=item.memory.id, paths=paths, conflicts_with=())
             self._store(item, wider, [held], _MENDED)
 
-    def _raise(self, gone: list[Line], arrivals: list[_Item], still_given: set[str]) -> None:
+    def _leave_to_others(self, line: Line) -> bool:
+        """Whether other files still give this line's fact. It then stops holding where only this line gave it."""
+        held = self._find(line["id"])
+        if not held or not (others := self.listing.elsewhere(held)):
+            return False
+        if fact := self._still_worded_so(line):
+            left = listings.paths_only_from(self.session, line, others, fact.memory.paths)
+            changes = {"paths": tuple(each for each in fact.memory.paths if each not in left), "reason": _EDITED}
+            if left:
+                revising.supersede(self.session, self.writer, fact, revising.draft(self.session, fact, changes))
+                self.report.corrected += 1
+        return True
+
+    def _still_worded_so(self, line: Line) -> Row | None:
+        """The current version of a line's fact, unless its words have changed."""
+        if not (held := self._find(line["id"])):
+            return None
+        newest = chains.head(self.writer, held)
+        is_open = self.session.may_read(newest.memory)
+        return newest if is_open and newest.fingerprint == held.fingerprint and is_a_fact(newest.memory) else None
+
+    def _raise(self, gone: list[Line], arrivals: list[Item], still_given: set[str]) -> None:
         """A fact whose line is gone waits in the inbox, beside the line that took its place if there is one."""
         for line in gone:
             held = self._find(line["id"])
-            if not held or line["id"] in still_given or self.listing.is_elsewhere(line["id"]):
+            if not held or line["id"] in still_given or self._leave_to_others(line):
                 continue
             if held.memory.status == "candidate":
                 self._discard(held)
                 continue
             newest = chains.head(self.writer, held)
-            if not _is_a_fact(newest.memory) or newest.memory.id in still_given:
+            if not is_a_fact(newest.memory) or newest.memory.id in still_given:
                 continue
             if rival := _successor(line, held.memory, arrivals):
                 self.report.conflicts += pairs.raise_pair(self.writer, newest.memory.id, rival.line["id"], "conflict")
@@ -315,8 +259,9 @@ class _Import:
 
     # Records
 
-    def _store(self, item: _Item, memory: Memory, replaces: list[Row], reason: str) -> None:
-        session, writer = self.session, self.writer
+    def _store(self, item: Item, memory: Memory, replaces: list[Row], reason: str) -> int:
+        """Returns how many records it replaced."""
+        session, writer, replaced = self.session, self.writer, 0
         replaces = [row for row in writer.rows([each.number for each in replaces]) if is_current(row.memory)]
         twin = repeats.same_fact(session, writer, memory, memory.status) if memory.kind == "fact" else None
         if twin and twin.number not in {row.number for row in replaces}:
@@ -331,9 +276,10 @@ class _Import:
             with contextlib.suppress(Forbidden):  # The teammate's fact then stays as it is.
                 chains.refuse_hiding(session, writer, old, row.memory)
                 row = chains.link(writer, old, row, reason)
-                self.report.corrected += 1
+                replaced += 1
         if row.memory.sensitive and all(session.may_erase(old.memory) for old in replaces):
             chains.hide(writer, row)
+        return replaced
 
     def _discard(self, row: Row) -> None:
         """A candidate or an excerpt that was overtaken. Without its origin, it does not count as erased."""
@@ -341,9 +287,9 @@ class _Import:
             self.writer.erase([each._replace(origin="") for each in self.writer.rows([row.number])])
 
 
-def _edits(before: list[Line], items: list[_Item]) -> list[tuple[Line, _Item]]:
+def _edits(before: list[Line], items: list[Item]) -> list[tuple[Line, Item]]:
     """Lines and items that stand for each other under one heading: the same words, or one in place of one."""
-    found: list[tuple[Line, _Item]] = []
+    found: list[tuple[Line, Item]] = []
     for heading in dict.fromkeys(line["heading"] for line in before):
         old = [line for line in before if line["heading"] == heading]
         new = [item for item in items if item.line["heading"] == heading]
@@ -354,22 +300,18 @@ def _edits(before: list[Line], items: list[_Item]) -> list[tuple[Line, _Item]]:
     return found
 
 
-def _successor(line: Line, memory: Memory, arrivals: list[_Item]) -> _Item | None:
+def _successor(line: Line, memory: Memory, arrivals: list[Item]) -> Item | None:
     """The new fact that has its words under another heading, else the most similar one under its own."""
 
-    def likeness(item: _Item) -> float:
+    def likeness(item: Item) -> float:
         own = memory.text.removeprefix(item.memory.text.removesuffix(item.outline.words))
         return SequenceMatcher(None, own[:_COMPARED], item.outline.words[:_COMPARED]).ratio()
 
-    facts = [item for item in arrivals if _is_a_fact(item.memory)]
+    facts = [item for item in arrivals if is_a_fact(item.memory)]
     if moved := [item for item in facts if item.line["words"] == line["words"]]:
         return moved[0]
     closest = max([item for item in facts if item.line["heading"] == line["heading"]][:50], key=likeness, default=None)
     return closest if closest and likeness(closest) > 0.5 else None
-
-
-def _is_a_fact(memory: Memory) -> bool:
-    return memory.kind == "fact" and is_current(memory)
 
 
 def _says_the_same(held: Memory, memory: Memory) -> bool:

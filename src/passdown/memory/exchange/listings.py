@@ -4,16 +4,18 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
+from itertools import combinations
 from pathlib import PureWindowsPath
 from typing import NamedTuple, TypedDict
 
 from passdown import limits
 from passdown.memory.facts import removals
 from passdown.memory.recall import retrieval
+from passdown.memory.records import chains
 from passdown.memory.session import Session
 from passdown.memory.state import Topic
 from passdown.record import USER, Memory
-from passdown.store.base import Reader, Writer
+from passdown.store.base import Reader, Row, Writer
 
 _EVIDENCE = re.compile(
     r"(?P<file>.+?(?:\.(?:md|markdown|mdc|txt)|rules)):(?P<line>\d{1,9})(?:-\d+)?(?: \((?P<heading>.*)\))?", re.I
@@ -59,9 +61,12 @@ class Listing:
         held = _LISTINGS.get(writer, self._key)
         self.lines = held["lines"] if held else []
 
-    def is_elsewhere(self, memory_id: str) -> bool:
-        """Whether another file gave this record too."""
-        return any(key != self._key for key in files_of(self._writer, memory_id))
+    def elsewhere(self, row: Row) -> list[Line]:
+        """The lines of other files that gave this record too, or another version of it with the same words."""
+        ids = {each.memory.id for each in chains.versions(self._writer, row) if each.fingerprint == row.fingerprint}
+        keys = {key for each in ids for key in files_of(self._writer, each)} - {self._key}
+        others = filter(None, (_LISTINGS.get(self._writer, key) for key in keys))
+        return [line for other in others for line in other["lines"] if line["id"] in ids]
 
     def save(self, lines: list[Line]) -> None:
         ids = {line["id"] for line in lines}
@@ -76,6 +81,17 @@ class Listing:
                     removals.withdraw(self._writer, memory_id)
         if lines != self.lines:
             _LISTINGS.put(self._writer, self._key, {"lines": lines})
+
+
+def paths_only_from(session: Session, line: Line, others: list[Line], paths: tuple[str, ...]) -> set[str]:
+    """Those of a fact's paths that this line gave and the others did not. In doubt, none.
+
+    A line has only a digest of its paths, and they stand together among the fact's.
+    """
+    runs = {session.space.digest(*paths[a:b]): paths[a:b] for a, b in combinations(range(len(paths) + 1), 2)}
+    if any(each["paths"] not in runs for each in (line, *others)):
+        return set()
+    return set(runs[line["paths"]]).difference(*(runs[each["paths"]] for each in others))
 
 
 def files_of(reader: Reader, memory_id: str) -> list[str]:
