@@ -100,7 +100,7 @@ class Note:
         return place(self.file, statement.first, statement.last) + heading
 
     def _outline(self, statement: Statement, fields: Json) -> Json:
-        """As `memory.exchange.documents.Outline` describes it."""
+        """As `memory.exchange.items.Outline` describes it."""
 
         def origins(first: int, last: int) -> list[str]:
             texts = (self.worded_earlier(part.text) for part in self._parts.between(first, last))
