@@ -1,4 +1,4 @@
-"""The chart in docs/benchmarks.md: recall and speed beside the rivals, as bars that start at zero."""
+"""A chart of recall and speed beside the rivals, as bars that start at zero."""
 
 from collections.abc import Iterator, Mapping
 from html import escape
