@@ -3,6 +3,7 @@
 import pytest
 
 import passdown
+from passdown.language import choosing
 from passdown.memory import folders
 from passdown.memory.conversations import agent, hooks
 from passdown.memory.recall import context
@@ -109,3 +110,12 @@ def test_other_folders_facts_do_not_hide_the_one_that_a_new_fact_replaces(memori
         memories.add(f"The dev server runs on port 4000, with {number} workers.", paths=[f"packages/other{number}"])
     added = memories.add("The dev server runs on port 4000.", paths=["packages/web"])
     assert [each.id for each in added.may_replace] == [old.id]
+
+
+def test_facts_that_the_host_already_has_do_not_make_a_prompt_read_further(memories, session):
+    for number in range(60):
+        memories.add(f"Run the linter with eslint{number}.")
+    caller, read = session(), set()
+    caller.already_has = lambda memory: read.add(memory.id) or True
+    assert context.for_prompt(caller, "run the linter") == []
+    assert len(read) == choosing.CANDIDATES

@@ -59,14 +59,14 @@ class Access:
         in_reach = (scopes := self.scopes) is None or seen_in(memory) in scopes
         return in_reach and self.may_read(memory) and not awaits_erasure(memory)
 
-    def holds_here(self, memory: Memory) -> bool:
-        """False for a memory whose `paths` lie in another part of the project than the caller works in.
-
-        Also for one that the caller `already_has`, which there is as little point in offering.
-        """
+    def is_in_folder(self, memory: Memory) -> bool:
+        """False for a memory whose `paths` lie in another part of the project than the caller works in."""
         subfolder = self.caller.project.subfolder if self.caller.project else ""
-        subfolder = self.also_seen.get(memory.scope, subfolder)
-        return folders.reach(memory.paths, subfolder) and not self.already_has(memory)
+        return folders.reach(memory.paths, self.also_seen.get(memory.scope, subfolder))
+
+    def holds_here(self, memory: Memory) -> bool:
+        """Also false for one that the caller `already_has`, which there is as little point in offering."""
+        return self.is_in_folder(memory) and not self.already_has(memory)
 
     def may_erase(self, memory: Memory) -> bool:
         return self.caller.role == "admin" or memory.author == self.caller.author

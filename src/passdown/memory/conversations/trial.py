@@ -49,7 +49,7 @@ def run(session: Session, prompt: str, scope: str, folder: str) -> Trial:
         memory.id: Weighed(memory, chance, "crowded" if chance > choosing.LIKELY else "unlikely")
         for kind in VERSIONED
         for memory, chance in choosing.weigh(
-            prompt, partial(retrieval.neighbours_that, agent.holds_here, agent, kinds=[kind]), agent.embedder()
+            prompt, partial(retrieval.neighbours_here, agent, kinds=[kind]), agent.embedder()
         )
     }
     chances = {each: weighed.chance for each, weighed in in_reach.items()}

@@ -55,8 +55,7 @@ def opening(session: Session, budget: int, size: Callable[[Memory], int], prompt
 
 def for_prompt(session: Session, prompt: str) -> list[Memory]:
     """The facts that bear on a prompt, best first, each with those that it clashes with."""
-    nearest = partial(retrieval.neighbours_that, session.holds_here, session)
-    chosen = choosing.choose(prompt, nearest, session.embedder())
+    chosen = choosing.choose(prompt, partial(retrieval.neighbours_here, session), session.embedder())
     ordered = searching.with_rivals(session, timeline.in_order(chosen, prompt, session.caller.zone))
     return list(filter(session.holds_here, ordered))
 

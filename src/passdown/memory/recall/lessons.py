@@ -22,7 +22,7 @@ def for_prompt(session: Session, prompt: str) -> list[Memory]:
             return []
     half = limits.QUERY // 2
     text = prompt if len(prompt) <= limits.QUERY else f"{prompt[:half]}\n{prompt[-half:]}"
-    nearest = partial(retrieval.neighbours_that, session.holds_here, session, kinds=["lesson"])
+    nearest = partial(retrieval.neighbours_here, session, kinds=["lesson"])
     lines = [set(terms.words(line)) for line in text.splitlines()]
     shown = [each.memory for each in nearest(text, _CANDIDATES, None) if _shows_symptom(lines, each.memory)]
     return (shown or choosing.choose(prompt, nearest, session.embedder()))[:_MOST]

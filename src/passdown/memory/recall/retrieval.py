@@ -108,6 +108,14 @@ def neighbours_that(
     return held[:limit]
 
 
+def neighbours_here(
+    session: Session, text: str, limit: int, vector: Vector | None, **restrictions: Any
+) -> list[Neighbour]:
+    """Those to offer the caller. What it already has keeps its place, or each prompt would read a whole CLAUDE.md."""
+    found = neighbours_that(session.is_in_folder, session, text, limit, vector, **restrictions)
+    return [each for each in found if not session.already_has(each.memory)]
+
+
 def matching(
     session: Session, text: str, limit: int, vector: Vector | None, where: Filter, rank: Rank = Index.search
 ) -> list[Neighbour]:
