@@ -8,12 +8,15 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from passdown.client.connection import Connection
 from passdown.client.local import LocalService
 from passdown.profile import Profile
+from passdown.store.sqlite import open_store
 from tests.clients import Conversation, Mcp, eventually
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -173,6 +176,20 @@ def test_a_request_to_remember_lands_once_after_a_freeze(cli, memories):
         os.kill(pid, signal.SIGCONT)
     eventually(lambda: memories.list(all=True))
     assert len(memories.search("ferry")) == 1
+
+
+@pytest.mark.slow
+def test_a_long_request_starts_no_second_service_beside_a_busy_one(home, cli, monkeypatch):
+    cli("add", "The ferry leaves at 07:40.")
+    launches = []
+    monkeypatch.setattr(LocalService, "_launch", lambda service, *_: launches.append(service))
+    with closing(open_store(Profile(home))) as store, Connection(Profile(home), None, "test") as connection:
+        with ThreadPoolExecutor() as pool, store.write(""):
+            adding = pool.submit(connection.call, "POST", "/v1/memories", {"text": "The bus leaves at 09:10."})
+            time.sleep(4)
+            assert not adding.done()
+        assert adding.result()["created"]
+    assert launches == []
 
 
 FAILING_SERVICE = """

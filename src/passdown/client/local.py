@@ -104,7 +104,7 @@ class LocalService:
         while time.monotonic() < deadline:
             address = read_address(self._profile)
             if connected := self.dial(address):
-                connected.on_silence = self._launch  # A new process replaces the old one if it is frozen.
+                connected.on_silence = self._replace_if_frozen
                 if not _is_older(address):
                     return self._link(connected)
                 self._ask_to_stop(connected, deadline)
@@ -126,7 +126,7 @@ class LocalService:
 
     def dial(self, address: Json) -> _WatchedSocket | None:
         """A socket to the service at this address, or None if it no longer listens."""
-        if not address or ("port" in address and not self._has_heartbeat()):
+        if not address or ("port" in address and not self._has_heartbeat(_STALE)):
             return None
         family = socket.AF_INET
         if sys.platform != "win32" and "socket" in address:
@@ -146,12 +146,17 @@ class LocalService:
         self.headers["Authorization"] = f"Bearer {address['token']}"
         return connected
 
-    def _has_heartbeat(self) -> bool:
+    def _has_heartbeat(self, seconds: float) -> bool:
         """A port outlives its service, and any program may take it. A live service touches its address."""
         try:
-            return abs(time.time() - self._profile.address.stat().st_mtime) < _STALE
+            return abs(time.time() - self._profile.address.stat().st_mtime) < seconds
         except OSError:
             return False
+
+    def _replace_if_frozen(self) -> None:
+        """A new process sees to that. Beside a service that is only busy, it would take a core for nothing."""
+        if not self._has_heartbeat(_SILENCE):
+            self._launch()
 
     def is_running(self) -> bool:
         if connected := self.dial(read_address(self._profile)):
