@@ -128,3 +128,13 @@ def test_shortlists_agree_with_scoring_every_record(monkeypatch):
     monkeypatch.setattr(ranking, "EXACT", math.inf)
     agreed = sum(len({*hits} & {*found(index, *query)}) for hits, query in zip(quick, queries, strict=True))
     assert agreed >= 0.98 * 10 * len(queries)
+
+
+def test_a_batch_of_an_import_never_merges_the_whole_table(monkeypatch):
+    words = " ".join(f"word{number}" for number in range(200))
+    index, sizes, sort = holding(entry(number, words) for number in range(1, 1_001)), [], keywords._Segment.sorting
+    monkeypatch.setattr(keywords._Segment, "sorting", lambda given, **how: sizes.append(len(given.rows)) or sort(given))
+    for start in range(1_001, 2_001, 100):
+        index.put(entry(number, words) for number in range(start, start + 100))
+    assert 100 * 200 < max(sizes) < 1_000 * 200
+    assert len(index.holders(["word7"], CURRENT)["word7"]) == 2_000

@@ -16,7 +16,7 @@ from passdown.search.terms import Analysis
 Terms = NDArray[np.uint32]
 
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.75  # BM25's k1 and b
-_SEGMENT_CEILING = 2_000_000  # postings
+_SMALL_SEGMENT, _SEGMENT_CEILING = 100_000, 2_000_000  # postings
 _BUDGET = 150_000  # Postings that one search reads in full. Commoner terms are looked up for the best rows only.
 
 
@@ -96,7 +96,10 @@ class KeywordTable:
         if not len(postings.rows):
             return
         merged, size = [_Segment.sorting(postings)], len(postings.rows)
-        while self._segments and len(self._segments[-1].rows) <= min(2 * size + 1000, _SEGMENT_CEILING - size):
+        # Searches wait for a merge, so a few records never set off that of a whole table.
+        held = sum(len(each.rows) for each in self._segments)
+        ceiling = min(max(_SMALL_SEGMENT, 4 * size, held // 4), _SEGMENT_CEILING)
+        while self._segments and len(self._segments[-1].rows) <= min(2 * size + 1000, ceiling - size):
             merged.insert(0, self._segments.pop())
             size += len(merged[0].rows)
         if len(merged) > 1:
