@@ -196,3 +196,13 @@ def test_two_who_add_clashing_facts_at_once_are_both_marked(memories):
     with ThreadPoolExecutor(2) as pool:
         assert any(added.may_replace for added in list(pool.map(add, (3, 8))))
     assert [len(memory.conflicts_with) for memory in memories.list()] == [1, 1]
+
+
+def test_an_import_pauses_for_requests_that_arrive_but_only_a_few_times(session, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("passdown.memory.space.time.sleep", pauses.append)
+    space = session().space
+    assert (list(space.giving_way(range(9))), pauses) == (list(range(9)), [])
+    for _ in space.giving_way(range(9)):
+        session()
+    assert len(pauses) == 3

@@ -17,6 +17,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 import passdown
+from passdown.models import encoder
 from passdown.models.cache import Source
 from passdown.models.loading import Models, download, is_downloaded
 
@@ -160,3 +161,23 @@ def test_a_repeated_text_gets_its_own_vector_whatever_was_done_to_the_last(folde
         vectors = embedder.encode([TEXTS[at]])
         assert np.array_equal(vectors[0], expected[at])
         vectors[:] = 0
+
+
+@pytest.mark.parametrize(("is_searched", "cores"), [(False, 3), (True, 2)])
+def test_embedding_in_bulk_leaves_a_core_while_there_are_searches(monkeypatch, is_searched, cores):
+    monkeypatch.setattr(encoder, "_WORKERS", 3)
+    embedder = Models("default", "none").embedder(wait=True)
+    if is_searched:
+        embedder.encode([QUERY], query=True)
+    running, counts, output = set(), [], embedder._run(QUERY)
+
+    def counted(text):
+        running.add(text)
+        time.sleep(0.01)
+        counts.append(len(running))
+        running.remove(text)
+        return output
+
+    monkeypatch.setattr(embedder, "_run", counted)
+    embedder.encode([f"Note {number}" for number in range(100)])
+    assert max(counts) == cores

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
@@ -22,6 +23,7 @@ from passdown.models.vocabulary import WordVectors
 _WORKERS = min(os.cpu_count() or 1, 8)
 _SMALL = 100_000_000  # bytes. The runtime fixes a model's threads when it loads, so a small one is loaded twice.
 _BULK = 64  # texts. No prompt waits for so many.
+_LULL = 5.0  # seconds after a single text, for which a bulk leaves one core to the next
 _REMEMBERED = 8  # texts whose outputs are kept
 _CHARACTERS_PER_TOKEN = 16  # More than any real text needs, so the rest of a long one is never tokenised.
 
@@ -41,6 +43,8 @@ class Encoder:
         if _WORKERS > 1 and card.sizes["model.onnx"] <= _SMALL:
             self._session = load_session(folder / "model.onnx", threads=1)
         self._running: set[int] = set()  # threads
+        self._asked_at = -_LULL  # for a single text, on the monotonic clock
+        self._other_cores = threading.Semaphore(max(_WORKERS - 1, 1))
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
@@ -57,9 +61,12 @@ class Encoder:
         texts = [prefix + text for text in texts]
         if len(texts) <= 1:
             rows = [self._run_once(text) for text in texts]
-        else:
-            with ThreadPoolExecutor(_WORKERS, "passdown-encoder", give_way if len(texts) >= _BULK else None) as pool:
+        elif len(texts) < _BULK:
+            with ThreadPoolExecutor(_WORKERS, "passdown-encoder") as pool:
                 rows = list(pool.map(self._run, texts))
+        else:  # This thread takes a turn too, so that no text of the bulk has the model to itself.
+            with self._turn(), ThreadPoolExecutor(_WORKERS, "passdown-encoder", give_way) as pool:
+                rows = list(pool.map(self._run_in_bulk, texts))
         vectors = np.array([row.vector for row in rows], np.float32).reshape(len(texts), self._width)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
@@ -73,11 +80,18 @@ class Encoder:
 
     def _run_once(self, text: str) -> _Output:
         """One forward pass serves to read a text, to classify it, and to search with it or store it."""
+        self._asked_at = time.monotonic()
         digest = blake2b(text.encode(errors="replace")).digest()
         if (output := self._latest.get(digest)) is None:
             output = self._run(text, with_tokens=self._has_states)
             self._latest = dict([*self._latest.items(), (digest, output)][-_REMEMBERED:])
         return output
+
+    def _run_in_bulk(self, text: str) -> _Output:
+        """A low priority is not enough: the system still lets this thread finish each slice while a search waits."""
+        is_needed = time.monotonic() < self._asked_at + _LULL
+        with self._other_cores if is_needed else contextlib.nullcontext():
+            return self._run(text)
 
     def _run(self, text: str, other: str | None = None, *, with_tokens: bool = False) -> _Output:
         tokens = self._tokenizer.encode(self._clean(text), other and self._clean(other))
