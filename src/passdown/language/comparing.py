@@ -12,7 +12,7 @@ import numpy as np
 from passdown.language import heads, wording
 from passdown.language.heads import Array, Weights
 from passdown.language.wording import Features, Wording
-from passdown.models.embedder import Embedder, TokenReader, Tokens
+from passdown.models.embedder import Embedder, Tokens
 from passdown.record import Memory
 from passdown.search.index import Match
 from passdown.search.vectors import Vector
@@ -27,6 +27,7 @@ PLAIN, ALIKE = 0.6, 0.45  # The chance, and the share of words in common, at whi
 
 _FAR = 100  # The index takes the store's mean from a query. That must not turn it away from, say, the user's name.
 _USUAL_BEST = 0.3  # cosine. In a store of a few facts, being the nearest says little.
+_ABSENT = np.linspace(_USUAL_BEST, 0, WEIGHED)  # the cosines that a larger store would have held
 
 
 class Neighbour(NamedTuple):
@@ -101,7 +102,7 @@ class NewFact:
             return None
         weights, is_chinese = heads.load("comparing"), has_chinese(self.text)
         # As a rule, the pass that gave the vector gave the states too.
-        tokens = self._embedder.tokens(self.text) if isinstance(self._embedder, TokenReader) else None
+        tokens = heads.tokens(self._embedder, self.text)
         state = mean_state(tokens, len(self.vector)) if tokens else weights["usual_state"][int(is_chinese)]
         return steered(profile(self.vector, state, is_chinese, weights), weights)
 
@@ -190,8 +191,7 @@ def features(
 
 def _with_cosines(rows: list[Features], name: str, cosines: Array) -> list[Features]:
     best = max(float(cosines.max()), _USUAL_BEST)
-    absent = np.linspace(_USUAL_BEST, 0, WEIGHED)[len(cosines) :]  # what a larger store would have held
-    ranks = np.log1p((np.concatenate([cosines, absent]) > cosines[:, None]).sum(axis=1)).tolist()
+    ranks = np.log1p((np.concatenate([cosines, _ABSENT[len(cosines) :]]) > cosines[:, None]).sum(axis=1)).tolist()
     for row, cosine, rank in zip(rows, cosines.tolist(), ranks, strict=True):
         row |= {
             name: cosine,

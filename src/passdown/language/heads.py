@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from passdown.models.embedder import Embedder
+from passdown.models.embedder import Embedder, TokenReader, Tokens
 
 Array = NDArray[np.float32]
 Weights = Mapping[str, Array]
@@ -26,7 +26,12 @@ def load(name: str) -> Weights:
 
 def is_fitted_to(embedder: Embedder | None) -> bool:
     """Whether this is the encoder whose layers and vectors the shipped weights read."""
-    return embedder is not None and embedder.identity == str(load("tagger-encoder")["identity"])
+    return embedder is not None and embedder.identity == str(load("tagger-encoder")["identity"].item())
+
+
+def tokens(embedder: Embedder | None, text: str) -> Tokens | None:
+    """The inner layers that the weights read. An `isinstance` with the protocol takes longer than a small network."""
+    return cast(TokenReader, embedder).tokens(text) if is_fitted_to(embedder) and hasattr(embedder, "tokens") else None
 
 
 def evidence(embedder: Embedder | None, vector: Array | None) -> Evidence:

@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from passdown.language.heads import Array, Weights, is_fitted_to, linear, load
-from passdown.models.embedder import Embedder, TokenReader, Tokens
+from passdown.language import heads
+from passdown.language.heads import Array, Weights, linear, load
+from passdown.models.embedder import Embedder, Tokens
 from passdown.record import CATEGORIES
 from passdown.text.words import UNSPACED, normalise
 
@@ -84,7 +85,7 @@ def tag(text: str, embedder: Embedder | None, *, with_words: bool = False) -> Ta
     The encoder's network does it, or else the one that reads words. `with_words` gives that one a vote in any case.
     """
     spans = pieces(text)
-    tokens = embedder.tokens(text) if is_fitted_to(embedder) and isinstance(embedder, TokenReader) else None
+    tokens = heads.tokens(embedder, text)
     by_meaning = tokens and _run(load("tagger-encoder"), states(tokens, spans), spans)
     if by_meaning and not with_words:
         return by_meaning

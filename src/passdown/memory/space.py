@@ -70,7 +70,7 @@ class Space:
         self._sequence = 0
         self._model = model
         self._on_resize = on_resize
-        self._secret = self._load_secret()
+        self._keyed = hmac.new(self._load_secret(), digestmod="sha256")
         if namespace:
             mending.withdraw_earlier_versions(store, namespace)
 
@@ -85,8 +85,9 @@ class Space:
 
     def digest(self, *parts: str | None) -> str:
         """A keyed hash. Its key never leaves the store, so an export gives no way to test a guess."""
-        message = "\x1f".join(part or "" for part in parts).encode()
-        return hmac.digest(self._secret, message, "sha256")[:12].hex()
+        keyed = self._keyed.copy()
+        keyed.update("\x1f".join(part or "" for part in parts).encode())
+        return keyed.digest()[:12].hex()
 
     def fingerprint(self, text: str) -> str:
         """The same for texts that differ only in white space or Unicode form."""

@@ -65,6 +65,7 @@ class SqliteStore:
         self._is_read_only = not os.access(path.parent, os.W_OK)
         self._identity = self._file_identity()
         self._idle: list[apsw.Connection] = []
+        self._read_from: weakref.WeakSet[apsw.Connection] = weakref.WeakSet()
         self._turn = threading.Lock()
         self._closed = threading.Event()
         self._last_log: object = None
@@ -139,7 +140,9 @@ class SqliteStore:
     @contextlib.contextmanager
     def read(self, namespace: str) -> Iterator[Transaction]:
         with explained(self._path), self._connection() as database, database:
-            database.pragma("cache_size", -_CACHE_KB)  # It reads the schema, which connecting must not.
+            if database not in self._read_from:  # Setting this reads the schema, which connecting must not.
+                database.pragma("cache_size", -_CACHE_KB)
+                self._read_from.add(database)
             yield Transaction(database, namespace)
 
     read_committed = read

@@ -38,15 +38,16 @@ def _key(session: Session, conversation: str = "") -> str:
     return session.space.digest(session.caller.author) + (conversation and session.space.digest(conversation))
 
 
-def _subject(session: Session, conversation: str) -> str:
-    return f"{session.caller.namespace}/{_key(session, conversation)}"
+def _subject(session: Session, key: str) -> str:
+    return f"{session.caller.namespace}/{key}"
 
 
 def of_conversation(session: Session) -> Delivery:
     conversation = session.caller.conversation or ""
-    session.engine.flush(_subject(session, conversation))
+    key = _key(session, conversation)
+    session.engine.flush(_subject(session, key))
     with session.read() as reader:
-        stored = _DELIVERIES.get(reader, _key(session, conversation)) if conversation else None
+        stored = _DELIVERIES.get(reader, key) if conversation else None
     return stored or Delivery(conversation, session.caller.source)
 
 
@@ -83,4 +84,4 @@ def record(
             told.at, told.started, told.scope = now, told.started or starts, session.project_scope or USER
             _DELIVERIES.put(writer, key, told, since=now)
 
-    session.engine.defer(_subject(session, conversation), write)
+    session.engine.defer(_subject(session, key), write)

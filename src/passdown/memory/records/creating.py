@@ -16,13 +16,16 @@ _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
 def new_id() -> str:
     """60 random bits. It starts with a letter, so that nothing takes it for a number."""
-    return "m" + "".join(secrets.choice(_ID_LETTERS) for _ in range(12))
+    return _spelled(secrets.token_bytes(12))
 
 
 def derived_id(*parts: str) -> str:
     """An id that every store arrives at from the same parts. It is not keyed, so give no words that are secret."""
-    digest = hashlib.sha256("\x1f".join(parts).encode()).digest()
-    return "m" + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in digest[:12])
+    return _spelled(hashlib.sha256("\x1f".join(parts).encode()).digest()[:12])
+
+
+def _spelled(noise: bytes) -> str:
+    return "m" + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in noise)
 
 
 def draft(session: Session, text: str, **fields: Any) -> Memory:
