@@ -9,6 +9,7 @@ import pytest
 import time_machine
 
 import passdown
+from passdown.memory.exchange import merging
 
 
 def texts(found):
@@ -198,11 +199,10 @@ def test_two_who_add_clashing_facts_at_once_are_both_marked(memories):
     assert [len(memory.conflicts_with) for memory in memories.list()] == [1, 1]
 
 
-def test_an_import_pauses_for_requests_that_arrive_but_only_a_few_times(session, monkeypatch):
-    pauses = []
-    monkeypatch.setattr("passdown.memory.space.time.sleep", pauses.append)
-    space = session().space
-    assert (list(space.giving_way(range(9))), pauses) == (list(range(9)), [])
-    for _ in space.giving_way(range(9)):
-        session()
-    assert len(pauses) == 3
+@pytest.mark.parametrize(("has_company", "pauses"), [(False, 0), (True, 10)])
+def test_an_import_pauses_for_other_requests_but_never_waits_for_them(session, monkeypatch, has_company, pauses):
+    importing, slept = session(), []
+    importing.has_company = lambda: has_company
+    monkeypatch.setattr(time, "sleep", slept.append)
+    report = merging.ingest(importing, [{"text": f"Shelf {number} holds tea."} for number in range(50)], apply=True)
+    assert (report.added, len(slept)) == (50, pauses)

@@ -1,10 +1,11 @@
 """One caller's request: their rights, with the store, the index and the model that serve it."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from passdown.errors import Invalid
 from passdown.memory.access import Access, Caller
@@ -15,6 +16,11 @@ from passdown.models.embedder import Embedder
 from passdown.record import USER
 from passdown.search.index import Filter, Index
 from passdown.store.base import Reader, Row, Writer
+
+Item = TypeVar("Item")
+
+_PAUSE = 0.003  # seconds
+_ITEMS_PER_PAUSE = 10  # Writers wait while a loop pauses, so the pauses at most double its time.
 
 
 class Logs(Protocol):
@@ -47,6 +53,7 @@ class Session(Access):
     ) -> None:
         self.engine, self.logs, self.transcripts = engine, logs, transcripts
         self.is_cancelled: Callable[[], bool] = lambda: False  # It is asked before each commit.
+        self.has_company: Callable[[], bool] = lambda: False  # whether other requests are being answered
         self.space = engine.space(caller.namespace)
         super().__init__(caller, identity.recognise(engine.store, caller))
         if caller.project and (caller.project.around or caller.project.aliases):
@@ -70,6 +77,15 @@ class Session(Access):
             yield writer
             if self.is_cancelled():
                 raise Invalid("the call was cancelled, so this write was not made")
+
+    def giving_way(self, items: Collection[Item]) -> Iterator[Item]:
+        """For a long loop. A request that shares the interpreter with one takes many times as long."""
+        pauses = len(items) // _ITEMS_PER_PAUSE
+        for item in items:
+            while pauses and self.has_company():
+                time.sleep(_PAUSE)
+                pauses -= 1
+            yield item
 
     def fetch(self, reader: Reader, memory_id: str) -> Row:
         """A sync may have merged the caller's project into another since the request began."""

@@ -6,10 +6,10 @@ import secrets
 import threading
 import time
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TypedDict, TypeVar
+from typing import TypedDict
 
 from passdown import times
 from passdown.errors import Storage
@@ -29,9 +29,6 @@ FEW = 4  # records that lack a vector. Any request waits for so many, and more a
 _LOAD_BATCH = 20_000
 _OVERHEAD = 32_000  # bytes of objects around an index's arrays
 _HEADROOM = 1.5  # An array that has grown holds up to half as much again in reserve.
-_PAUSE, _PAUSES = 0.02, 3  # Seconds for a request to be answered in. They are few, since writers wait meanwhile.
-
-Item = TypeVar("Item")
 
 
 class _Secret(TypedDict):
@@ -143,15 +140,6 @@ class Space:
                 self._index = Index()
             self.nbytes = _OVERHEAD + int(_HEADROOM * self._index.nbytes)
             self._on_resize(self)
-
-    def giving_way(self, items: Iterable[Item]) -> Iterator[Item]:
-        """For a long loop. It pauses when a request arrives, which would otherwise share the interpreter with it."""
-        seen_at, pauses = self.used_at, 0
-        for item in items:
-            if self.used_at > seen_at and pauses < _PAUSES:
-                time.sleep(_PAUSE)
-                seen_at, pauses = self.used_at, pauses + 1
-            yield item
 
     def embed_lacking(self, embedder: Embedder, most: int) -> int:
         """Give vectors to at most so many records that lack them, and say to how many. Hold `embedding`."""

@@ -97,8 +97,8 @@ class KeywordTable:
             return
         merged, size = [_Segment.sorting(postings)], len(postings.rows)
         # Searches wait for a merge, so a few records never set off that of a whole table.
-        held = sum(len(each.rows) for each in self._segments)
-        ceiling = min(max(_SMALL_SEGMENT, 4 * size, held // 4), _SEGMENT_CEILING)
+        share = max(sum(len(each.rows) for each in self._segments) // 8, _SMALL_SEGMENT)
+        ceiling = min(share, _SEGMENT_CEILING) if size < _SMALL_SEGMENT else _SEGMENT_CEILING
         while self._segments and len(self._segments[-1].rows) <= min(2 * size + 1000, ceiling - size):
             merged.insert(0, self._segments.pop())
             size += len(merged[0].rows)

@@ -82,7 +82,9 @@ def _zone(offset: str | None) -> tzinfo | None:
 def session_of(request: Request, **changes: object) -> Session:
     """The session of a request that the gate has admitted. Call it off the event loop."""
     core: Core = request.state.core
-    return core.session(replace(request.state.caller, **changes))
+    session = core.session(replace(request.state.caller, **changes))
+    session.has_company = lambda: request.state.traffic.in_flight > 1
+    return session
 
 
 def reply(value: object, status: int = 200) -> Response:
@@ -99,7 +101,7 @@ def refusal(error: Error) -> Response:
 
 
 class Traffic:
-    """What the service's idle timer and its start-up look at."""
+    """What the service's idle timer, its start-up and its long requests look at."""
 
     def __init__(self) -> None:
         self.first_reply = threading.Event()
@@ -126,6 +128,7 @@ class Gate:
         try:
             request = Request(scope, receive)
             request.state.core, request.state.caller = self._core, await self._guard.admit(request)
+            request.state.traffic = traffic
             request.state.body = await _body(request)
             request.state.receive_more = receive  # Once the body is read, it tells only of a lost connection.
             await self._app(scope, _replay(request.state.body, receive), tracked_send)

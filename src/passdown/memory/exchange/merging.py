@@ -106,7 +106,7 @@ def transaction(session: Session, *, apply: bool) -> Iterator[Writer]:
 def merge(session: Session, writer: Writer, report: Report, batch: Mapping[int, Any]) -> dict[int, str]:
     """Take in rows, given by their positions. Returns the id here of each, which may be that of an erased record."""
     merging = _Merge(session, writer, report)
-    for position, row in session.space.giving_way(batch.items()):
+    for position, row in session.giving_way(batch.items()):
         try:
             merging.receive(position, row)
         except (Invalid, TooLarge) as error:
@@ -153,7 +153,7 @@ class _Merge:
         retired = {self.ids[each.memory.id] for each in self.arrivals if each.has_id and each.memory.superseded_by}
         retired |= {self._here(each.memory.supersedes) for each in self.arrivals if each.memory.supersedes}
         kept = []
-        for arrival in self.session.space.giving_way(self.arrivals):
+        for arrival in self.session.giving_way(self.arrivals):
             if arrival.memory.id in erased:
                 self.writer.add_tombstone(Tombstone(self._own_id(arrival.memory), arrival.origin))
             else:
