@@ -72,6 +72,19 @@ def get(pointer, **options):
         return codex.call("memory_get", memory_id=pointer)
 
 
+def test_a_password_is_masked_where_the_agent_repeats_it_without_a_label(claude):
+    claude().works(f"{TASK}. The staging password is fake-Tr0ub4dor", answer="I logged in with fake-Tr0ub4dor.")
+    assert get(offer())["last_answer"] == "I logged in with [credential removed]."
+
+
+def test_an_offer_whose_transcript_has_gone_says_why_it_cannot_be_taken(claude):
+    chat = claude().works(TASK)
+    pointer = offer()
+    chat.transcript.unlink()
+    with pytest.raises(Refused, match="transcript has moved"):
+        get(pointer)
+
+
 def test_the_next_agent_gets_the_task_its_limits_the_files_and_the_last_answer(claude, cli, memories, project):
     demo = memories.add("The demo is on 30 October.").memory
     requests = ["hi", TASK, "ok do it", RULE, "yep", "use DB_PASSWORD=fake-Tulip-9931 for the demo on 30 October"]

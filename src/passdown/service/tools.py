@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from passdown.errors import Invalid
+from passdown.errors import Invalid, NotFound
 from passdown.memory import checks, timeline, verbs
 from passdown.memory.conversations import agent, handover
 from passdown.memory.recall import searching
@@ -33,6 +33,9 @@ current: settle may_replace and conflicts_with with memory_update and `merge`.
 - On E_UNAUTHORIZED or E_FORBIDDEN (401, 403), tell the user that the api key or namespace needs renewing, \
 in PASSDOWN_API_KEY or their passdown config.toml."""
 
+_NO_LAST_WORK = (
+    'If the id is from "Last work here", passdown is paused, the transcript has moved, or something in it was forgotten'
+)
 _LONGEST_TEXT = 2_000  # characters of one record in a list
 _LONGEST_ASIDE = 500  # of its evidence or reason
 _RESULTS_TEXT = 7_000  # characters of text in one search's results; hosts cut a long reply
@@ -170,7 +173,10 @@ def _match(memory: Memory) -> Json:
 def _get(session: Session, given: Json) -> Json:
     if exchange := handover.by_pointer(session, given["memory_id"]):
         return exchange
-    memory = agent.get(session, given["memory_id"])
+    try:
+        memory = agent.get(session, given["memory_id"])
+    except NotFound as error:
+        raise NotFound(f"{error.message}. {_NO_LAST_WORK}" if session.transcripts else error.message) from None
     if exchange := handover.by_turn(session, memory):
         return memory.for_agents() | exchange | {"history": []}
     history = [_listed(each, with_reason=True) for each in searching.history(session, memory.id)]

@@ -175,6 +175,12 @@ def mask(text: str) -> str:
     return "".join([*pieces, text[position:]])
 
 
+def distinctive(text: str) -> set[str]:
+    """The text's credentials that are no ordinary word, and so can be known again without their label."""
+    values = (text[start:end].strip("`") for start, end in _credentials(text))
+    return {each for each in values if len(each) >= 8 and re.search(r"\d", each) and re.search("[A-Za-z]", each)}
+
+
 def holds_identity_number(text: str) -> bool:
     """Whether the text has the number of an identity document, a payment card or a bank account."""
     checked = [(_CHINESE_ID, mod_11_2.is_valid), (_CARD, luhn.is_valid), (_IBAN, _is_iban)]

@@ -15,7 +15,7 @@ from passdown.memory.recall import retrieval
 from passdown.memory.records import chains
 from passdown.memory.session import Session, Step
 from passdown.record import Json, Memory, is_current
-from passdown.text.credentials import mask
+from passdown.text.credentials import MASK, distinctive, mask
 
 # In bytes of UTF-8, which measure English and Chinese about alike.
 _TASK, _REQUEST, _REQUESTS, _ANSWER, _FILES = 1_400, 700, 2_800, 2_000, 600
@@ -45,10 +45,12 @@ class Briefing:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._credentials: set[str] = set()
 
     def of(self, steps: Sequence[Step], top: str | None) -> Json:
         """Files are named from `top`."""
         requests, answers = self.said(steps, "user"), self.said(steps, "assistant")
+        self._credentials = {value for text in [*requests[-_CONSIDERED:], *answers[-1:]] for value in distinctive(text)}
         files = _files([step.text for step in steps if step.kind == "edit"], top)
         return {
             "task": self.quote(task_of(requests), _TASK),
@@ -63,7 +65,11 @@ class Briefing:
         return [text for text in texts if not any(source_turns.repeats(text, fact) for fact in self._sensitive)]
 
     def quote(self, text: str, longest: int) -> str:
-        return self.marked(_shortened(masked(self._session, text), longest))
+        """A credential that was labelled in one turn may stand bare in another."""
+        text = masked(self._session, text)
+        for value in sorted(self._credentials, key=len, reverse=True):
+            text = text.replace(value, MASK)
+        return self.marked(_shortened(text, longest))
 
     def marked(self, text: str) -> str:
         marks = [
