@@ -130,7 +130,7 @@ def test_a_malformed_url_is_named(url):
         TeamServer(url, "key", "", None)
 
 
-@pytest.mark.parametrize("tail", ["", "/", "/mcp", "/v1/"])
+@pytest.mark.parametrize("tail", ["", "/", "/mcp", "/v1/", "/ui/"])
 def test_any_of_the_servers_addresses_will_do(embedded_server, namespace, tail):
     with passdown.connect(embedded_server.url + tail, api_key=embedded_server.client(namespace).key) as memories:
         assert memories.list() == []

@@ -40,6 +40,7 @@ def test_flags_choose_the_role_and_mistakes_are_named(cli):
     assert "not both" in cli(*create, "--admin", "--read-only", status=2).stderr
     assert [line.split()[3] for line in cli("api-key", "list").stdout.splitlines()[1:]] == ["read", "admin"]
     assert "E_NOT_FOUND" in cli("api-key", "revoke", "0" * 12, status=1).stderr
+    assert "opens nothing" in cli(*create, "--expires", "2020-01-01").stderr
 
 
 def test_the_store_holds_no_secret(store):

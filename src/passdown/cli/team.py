@@ -131,6 +131,8 @@ def create(namespace: str, user: str, read_only: bool, admin: bool, expires: str
     shell.report({"key": secret} | made.to_json(), secret)
     if not shell.wants_json():
         shell.warn(f"That is key {made.id}, for {made.user} in {made.namespace}. It cannot be shown again.")
+    if made.status == "expired":
+        shell.warn(f"It expired on {made.expires_at}, so it opens nothing. Make another with a later --expires.")
 
 
 @api_key.command("list")

@@ -30,7 +30,7 @@ class TeamServer:
                 raise ValueError  # It goes into a request's head as it is.
         except ValueError:
             raise errors.BadConfig("the server's url must look like https://memory.example.com:8443") from None
-        self.prefix = parts.path.rstrip("/").removesuffix("/mcp").removesuffix("/v1")
+        self.prefix = parts.path.rstrip("/").removesuffix("/mcp").removesuffix("/ui").removesuffix("/v1")
         self.url = f"{parts.scheme}://{parts.netloc}{self.prefix}"
         self.headers = {"Host": parts.netloc, "Authorization": f"Bearer {quote(api_key.strip())}"}
         if namespace:

@@ -24,5 +24,9 @@ def refused(settings: Settings, status: int) -> NoAnswer:
         return NoAnswer(f"the reader is rate-limited or out of quota (HTTP {status}); try again later")
     if status >= 500:
         return NoAnswer(f"the reader's server failed (HTTP {status}); try again later")
-    kind = BadAnswer if status in (400, 413) else NoAnswer  # The request may be too long for the model.
-    return kind(f"the reader refused the request (HTTP {status}); check the settings reader and reader_model")
+    refusal = f"the reader refused the request (HTTP {status})"  # The server's own words could quote a memory.
+    if status in (400, 413):
+        return BadAnswer(f"{refusal}; give its model a longer context, or check the settings reader and reader_model")
+    if status == 404:
+        return NoAnswer(f"{refusal}: it has no such model or address; check the settings reader and reader_model")
+    return NoAnswer(f"{refusal}; check the settings reader and reader_model")
