@@ -199,6 +199,9 @@ class Context:
         return reply | ({"degraded": self.degraded} if self.degraded else {})
 
 
+BY_TEAMMATES = " matching memories that teammates wrote"  # after their count, among what is out of reach
+
+
 @dataclass(frozen=True, slots=True)
 class Forgetting:
     """A preview (`matches`, `related`, `confirm`) or its outcome (`erased`).

@@ -126,6 +126,38 @@ def test_an_agent_hears_nothing_of_a_link_that_it_made(ana, agent):
     assert agent.prompt("ok go on") == ""
 
 
+@pytest.mark.parametrize(
+    ("fact", "message", "evidence"),
+    [
+        ("The queue is Kafka.", "The queue is Kafka, my salary is 185000 dollars.", "The queue is Kafka"),
+        ("The cache is Redis 7.", "Use Redis, I quit in March, version 7.", "Use Redis … version 7."),
+        ("监控用 Grafana。", "监控用 Grafana，另外我下个月要离职了。", "监控用 Grafana"),
+    ],
+)
+def test_teammates_get_no_aside_from_the_sentence_behind_a_fact(server, namespace, agent, fact, message, evidence):
+    (added,) = agent.call("memory_add", text=fact, messages=said(message), scope="project")["added"]
+    teammate = Agent(server.client(namespace, "bo"), "two")
+    assert teammate.call("memory_get", memory_id=added["memory_id"])["evidence"] == evidence
+
+
+def test_the_agent_hears_that_the_team_can_see_what_was_remembered(agent):
+    assert "whole team" in agent.prompt("Remember that the staging database is Postgres 16.")
+    personal = agent.prompt("Remember that I live in Leeds.")
+    assert ("Leeds" in personal, "whole team" in personal) == (True, False)
+
+
+def test_a_request_with_a_read_only_key_is_not_dropped_in_silence(server, namespace):
+    agent = Agent(server.client(namespace, role="read"), "one")
+    assert "read-only" in agent.prompt("记住：日志保留30天。")
+    assert agent.prompt("Run the tests, please.") == ""
+
+
+def test_forget_says_that_only_teammates_wrote_the_matches(server, namespace, cli):
+    cli("add", "Releases go out on Thursday.", "--scope", "project", env=server.client(namespace).env)
+    shown = cli("forget", "releases", "--all-projects", env=server.client(namespace, "bo").env).stdout
+    assert shown.startswith("Only teammates' memories match")
+
+
 def test_a_restated_fact_keeps_only_its_own_sentence_as_evidence(agent):
     messages = said("The printer jams a lot. Cap it at 100 requests a minute from now on.")
     (added,) = agent.call("memory_add", text="The rate limit is 100 requests a minute", messages=messages)["added"]

@@ -7,7 +7,7 @@ import click
 
 from passdown.cli import options, records, shell
 from passdown.errors import Invalid, NotFound
-from passdown.record import VERSIONED, Forgetting, as_json
+from passdown.record import BY_TEAMMATES, VERSIONED, Forgetting, as_json
 
 
 @click.command(cls=options.FreeText)
@@ -130,7 +130,9 @@ def forget(topic: str | None, keep: tuple[str, ...], yes: bool, all_projects: bo
 
 
 def _report(preview: Forgetting, erased: list[str] | None) -> None:
-    if not preview.matches:
+    if not preview.matches and any(place.endswith(BY_TEAMMATES) for place in preview.out_of_reach):
+        shell.say("Only teammates' memories match. Their authors or an admin key may erase them.")
+    elif not preview.matches:
         shell.say("Nothing matches.")
     elif erased is None:
         records.print_table(preview.matches)

@@ -36,6 +36,11 @@ def sentences(text: str) -> Iterator[Span]:
         start = end
 
 
+def clauses(text: str) -> Iterator[Span]:
+    """From one pause to the next. Together they are the whole text."""
+    return pairwise(sorted({0, *(mark.end() for mark in _PAUSE.finditer(text)), len(text)}))
+
+
 def clause_end(text: str, start: int) -> int:
     """Just past the first punctuation mark or line break from here on."""
     return mark.end() if (mark := _PAUSE.search(text, start)) else len(text)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from passdown import limits, times
 from passdown.errors import Storage
-from passdown.language import choosing, subjects
+from passdown.language import choosing, reading, subjects
 from passdown.language.injected import without_injected
 from passdown.memory.conversations import deliveries, handover, loaded
 from passdown.memory.conversations.block import Block, compact_size, line
@@ -14,7 +14,7 @@ from passdown.memory.facts import statements
 from passdown.memory.recall import context, lessons, retrieval
 from passdown.memory.records import chains, pairs
 from passdown.memory.session import Session
-from passdown.record import Memory, is_current, said_at
+from passdown.record import Memory, is_current, owner, said_at
 
 _HEADINGS = 70  # bytes that the three sections of the context take besides their facts
 _SUBJECTS = 14  # words that name what was left out of it
@@ -26,6 +26,10 @@ _SETTLE = (
 _ADD_WHEN = (
     "Silently call memory_update on what was remembered, with `when`: three short phrases "
     "naming tasks or questions for which it will matter."
+)
+_SHARED = (
+    "The whole team can see {ids}. If that is about the user's own life and not the project, call memory_update "
+    "with `scope`: user, and tell them."
 )
 _OVERHEARD = (
     "Overheard, and not yet remembered. If it will last, silently call memory_add with `text` (the fact made to "
@@ -75,11 +79,13 @@ def prompt(
     bearing = context.for_prompt(session, whole)
     if session.caller.role != "read":
         try:
-            _report_stored(block, statements.add_prompt(session, text, from_user=from_user))
+            _report_stored(session, block, statements.add_prompt(session, text, from_user=from_user))
             if relayed:
                 statements.add_prompt(session, relayed, from_user=False)
         except Storage as error:
             block.add(f"Nothing in this prompt could be remembered ({error.code}). Tell the user if they asked.")
+    elif from_user and any(each.asked for each in reading.read(text, session.embedder()).statements):
+        block.add("Not remembered (E_FORBIDDEN): this api key is read-only. Tell the user.")
     in_window = set(told.in_window)
     new = [each for each in bearing if each.id not in in_window][: choosing.MOST]
     block.section("Facts that bear on this prompt:", new)
@@ -130,7 +136,7 @@ def _give_context(session: Session, block: Block, *, pointer: bool, prompt: str 
     return [f"{omitted} more facts were left out; find them with memory_search." + (named and f" Subjects: {named}")]
 
 
-def _report_stored(block: Block, outcome: statements.Outcome) -> None:
+def _report_stored(session: Session, block: Block, outcome: statements.Outcome) -> None:
     if outcome.refused_credential:
         block.add("Not remembered (E_SECRET): the request holds a credential. Tell the user.")
     if outcome.left_over:
@@ -143,6 +149,8 @@ def _report_stored(block: Block, outcome: statements.Outcome) -> None:
         rivals = [each for each in added.may_replace if not each.sensitive]
         if rivals and block.add(_SETTLE.format(id=added.memory.id), *map(line, rivals)):
             block.shown += rivals
+    if shared := [each.memory.id for each in outcome.added if session.caller.author and not owner(each.memory)]:
+        block.add(_SHARED.format(ids=", ".join(shared)))
     if any(not each.memory.when and not each.memory.sensitive for each in outcome.added):
         block.add(_ADD_WHEN)
     overheard = [each for each in outcome.overheard if not each.memory.sensitive]

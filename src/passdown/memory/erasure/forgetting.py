@@ -18,7 +18,7 @@ from passdown.memory.records.retries import RequestId
 from passdown.memory.session import Session
 from passdown.memory.state import Topic
 from passdown.memory.verbs import Delete, Forget
-from passdown.record import KINDS, VERSIONED, Forgetting, Json, Memory, awaits_erasure, owner
+from passdown.record import BY_TEAMMATES, KINDS, VERSIONED, Forgetting, Json, Memory, awaits_erasure, owner
 from passdown.search import terms
 from passdown.search.index import Filter
 from passdown.store.base import Reader, Row, Writer
@@ -29,7 +29,6 @@ OUT_OF_REACH = (
     "the agent hosts' own transcripts and memory files",
     "if you use sync: a machine that never syncs again, and old files that the folder's carrier keeps",
 )
-BY_TEAMMATES = " matching memories that teammates wrote"  # after their count, among what is out of reach
 _BATCH = 2_000
 _WORDLESS: Json = {"evidence": None, "reason": None, "when": (), "paths": (), "conflicts_with": ()}
 _TURN_ELSEWHERE = "(a captured turn in another project, which repeats one of these facts)"
@@ -206,12 +205,12 @@ def _with_versions(session: Session, found: Iterator[Row]) -> tuple[list[Row], i
 
 
 def _related(session: Session, topic: str, matches: list[Memory]) -> list[Memory]:
-    """What is close in meaning. It is shown and not erased, since no threshold tells that it is meant."""
+    """What is close in meaning and lacks the words. It is not erased, since no threshold tells that it is meant."""
     if (vector := retrieval.embed(session, topic, query=True)) is None:
         return []
-    matched = {each.id for each in matches}
+    matched, covers = {each.id for each in matches}, terms.covers(topic)
     found = retrieval.neighbours(session, topic, min(len(matched), 200) + 3, vector, kinds=KINDS)
-    return [each.memory for each in found if each.memory.id not in matched][:3]
+    return [each.memory for each in found if each.memory.id not in matched and not covers(each.memory.text)][:3]
 
 
 def _carry_out(session: Session, token: str, about: str | None, keep: Collection[str]) -> Forgetting:

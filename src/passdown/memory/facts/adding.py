@@ -10,7 +10,7 @@ from passdown.language import reading
 from passdown.language.comparing import Verdict
 from passdown.memory import checks, timeline
 from passdown.memory.erasure import source_turns
-from passdown.memory.facts import clashes, fields, overtaken, repeats
+from passdown.memory.facts import asides, clashes, fields, overtaken, repeats
 from passdown.memory.recall import retrieval
 from passdown.memory.records import chains, creating
 from passdown.memory.records.changes import amend
@@ -64,6 +64,7 @@ def store(
         judged_at, had_project = reader.sequence(), bool(session.project_scope)
     verdict = clashes.judge(session, memory, compared)
     outdated = overtaken.find(session, memory, compared)
+    memory = asides.left_out(session, memory)
     with session.write() as writer:
         was_overtaken = writer.sequence() != judged_at
         if outcome := request_id.outcome(writer):

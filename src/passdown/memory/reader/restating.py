@@ -10,7 +10,7 @@ from passdown.language import comparing, grounding, reading, spans
 from passdown.language.passages import passages
 from passdown.language.reading import Statement
 from passdown.memory import timeline
-from passdown.memory.facts import admission, clashes, overtaken, repeats
+from passdown.memory.facts import admission, asides, clashes, overtaken, repeats
 from passdown.memory.projects import identity
 from passdown.memory.reader import job, turns
 from passdown.memory.reader.job import Batch, Change, Dropped, Job
@@ -168,7 +168,7 @@ def _draft(session: Session, source: Memory, statement: Statement, when: tuple[s
     )
     if has_lapsed(memory := timeline.dated(memory, None, has_expiry=False)):
         raise Dropped("out of date")
-    return memory
+    return asides.left_out(session, memory)
 
 
 def _refuse_old_news(session: Session, fact: Memory, vector: Vector | None) -> None:

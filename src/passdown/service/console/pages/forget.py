@@ -5,7 +5,7 @@ from starlette.responses import Response
 from passdown.memory import verbs
 from passdown.memory.erasure import forgetting
 from passdown.memory.recall import browsing
-from passdown.record import Memory
+from passdown.record import BY_TEAMMATES, Memory
 from passdown.service.console.visit import Paging, Visit
 
 _PAGE = 100
@@ -43,7 +43,7 @@ def proceed(visit: Visit) -> Response:
         ticked_here=ticked_here,
         ticked_elsewhere=keep - {version.id for story in shown for version in story},  # or in an earlier preview
         kept_elsewhere=len(kept - ticked_here),
-        by_teammates=[each for each in preview.out_of_reach if each.endswith(forgetting.BY_TEAMMATES)],
+        by_teammates=[each for each in preview.out_of_reach if each.endswith(BY_TEAMMATES)],
         covers=forgetting.matcher(visit.field("topic")),
     )
 
