@@ -29,7 +29,7 @@ FAULTS = {
     "signed out": (lambda handler: handler.send(b"Tags are signed", 401), "signed out"),
     "rate-limited": (lambda handler: handler.send(b"", 429), "rate-limited"),
     "without the model": (lambda handler: handler.send(b"Tags are signed", 404), "no such model"),
-    "with a short context": (lambda handler: handler.send(b"Tags are signed", 400), "longer context"),
+    "with a short context": (lambda handler: handler.send(b"Tags are signed", 413), "longer context"),
     "broken": (lambda handler: handler.send(b"", 500), "HTTP 500"),
     "redirecting": (lambda handler: handler.send(b"", 307, Location="/v1/elsewhere"), "HTTP 307"),
     "silent": (lambda handler: time.sleep(2), "too slow"),
