@@ -91,6 +91,7 @@ def _flags(tags: frozenset[str]) -> list[float]:
     """1 or 0 for each flag, and -1 where the case does not say."""
     unknown = {"user", "rule", "private"} if tags & {"now", "heading"} else set()
     unknown |= {"asked", "now"} if "bare" in tags else {"private"} if "unmarked" in tags else set()
+    unknown |= {"user", "rule"} if "whole" in tags else set()
     return [-1.0 if name in unknown else float(name in tags) for name in _FLAGS]
 
 

@@ -65,6 +65,7 @@ def varied(messages: list[Message], *, wrapped: float) -> Iterator[Message]:
         facts = [each for each in facts if not each[1] & _NOT_WHOLE]
         for fact in facts:
             yield from _alone(message, fact, chance, wrapped)
+        yield from _as_a_whole(message, facts)
         if message.purpose in ("none", "lasting", "asked") and all("unmarked" not in f.tags for f in message.facts):
             other = last_of_voice.get(f"{message.voice} {chance.choice(('none', 'none', 'lasting', 'asked'))}")
             if other and chance.random() < 0.2 and not {message.purpose, other.purpose} <= {"asked"}:
@@ -112,6 +113,13 @@ def _alone(
         yield _message(message.voice, "", (bare, tags | {"bare"}))
     if chance.random() < wrapped:
         yield _message(message.voice, "asked", chance.choice(_OPENERS[is_chinese]), fact)
+
+
+def _as_a_whole(message: Message, facts: list[tuple[str, frozenset[str]]]) -> Iterator[Message]:
+    """A text that is kept or passed on whole is private if any part of it is."""
+    private = {"private"} & {tag for _, tags in facts for tag in tags}
+    if facts and facts[0][0] != message.text and (private or random.Random(message.text).random() < 0.2):
+        yield _message(message.voice, "", (message.text, frozenset({"bare", "whole", *private})))
 
 
 def _in_company(message: Message, fact: Part, earlier: list[Part], task: Message | None) -> Iterator[Message]:

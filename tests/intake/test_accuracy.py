@@ -1,12 +1,14 @@
 """Requests land, and lasting statements get the right traits, through the real service."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 
 from benchmarks import statements as benchmark
 from passdown.language import heads, reading
 from passdown.models.loading import Models
-from tests.intake.labelled import labelled
+from tests.intake.labelled import CASES, labelled
 from tests.tools import BENCHMARKS
 
 
@@ -48,3 +50,22 @@ def test_another_model_is_not_read_with_the_default_ones_weights():
             return np.full((len(texts), 384), 384**-0.5, dtype=np.float32)
 
     assert reading.classify("I love jazz", Other()) == reading.Traits("preference", False, True)
+
+
+@pytest.mark.model
+def test_an_aside_to_a_task_is_no_request_and_is_masked_if_it_is_private():
+    embedder, cases = Models("default", "none").embedder(wait=True), defaultdict(list)
+    for line in (CASES / "asides.txt").read_text(encoding="utf-8").splitlines()[1:]:
+        label, _, message = line.partition(" | ")
+        cases[label].append(message)
+
+    def asked(messages):
+        return np.mean([any(each.asked for each in reading.read(text, embedder).statements) for text in messages])
+
+    def masked(messages):
+        return np.mean([reading.without_private(text, embedder) != text for text in messages])
+
+    assert asked(cases["private"] + cases["aside"]) <= 0.03
+    assert asked(cases["asked"]) >= 0.9
+    assert masked(cases["private"]) >= 0.75
+    assert masked(cases["work"] + cases["aside"]) <= 0.03

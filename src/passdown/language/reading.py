@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -102,10 +103,16 @@ def without_private(text: str, embedder: Embedder | None = None) -> str:
     """The text with "[private]" for each sentence that gives a private detail. The encoder reads the first few."""
     kept, position = [], 0
     for count, (start, end) in enumerate(spans.sentences(text)):
-        if classify(text[start:end], embedder if count < 3 else None).private or holds_identity_number(text[start:end]):
+        if _is_private(text[start:end], embedder if count < 3 else None):
             kept += [text[position:start], "[private]"]
             position = end
     return "".join([*kept, text[position:]])
+
+
+def _is_private(sentence: str, embedder: Embedder | None) -> bool:
+    """The encoder reads the first clauses apart too, since a task beside a private detail can drown it."""
+    clauses = [sentence[start:end] for start, end in islice(spans.clauses(sentence), 3 if embedder else 0)]
+    return holds_identity_number(sentence) or any(classify(each, embedder).private for each in (sentence, *clauses))
 
 
 def windows(text: str) -> Iterator[str]:
