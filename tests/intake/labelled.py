@@ -22,3 +22,12 @@ def labelled(name):
         elif line and (rows or not line.startswith("#")):
             rows.append({"text": line} | labels)
     return rows
+
+
+def by_label(name):
+    """The messages of a file whose lines are `label | message`."""
+    cases = {}
+    for line in (CASES / f"{name}.txt").read_text(encoding="utf-8").splitlines()[1:]:
+        label, _, message = line.partition(" | ")
+        cases.setdefault(label, []).append(message)
+    return cases

@@ -1,14 +1,12 @@
 """Requests land, and lasting statements get the right traits, through the real service."""
 
-from collections import defaultdict
-
 import numpy as np
 import pytest
 
 from benchmarks import statements as benchmark
 from passdown.language import heads, reading
 from passdown.models.loading import Models
-from tests.intake.labelled import CASES, labelled
+from tests.intake.labelled import by_label, labelled
 from tests.tools import BENCHMARKS
 
 
@@ -52,20 +50,31 @@ def test_another_model_is_not_read_with_the_default_ones_weights():
     assert reading.classify("I love jazz", Other()) == reading.Traits("preference", False, True)
 
 
-@pytest.mark.model
-def test_an_aside_to_a_task_is_no_request_and_is_masked_if_it_is_private():
-    embedder, cases = Models("default", "none").embedder(wait=True), defaultdict(list)
-    for line in (CASES / "asides.txt").read_text(encoding="utf-8").splitlines()[1:]:
-        label, _, message = line.partition(" | ")
-        cases[label].append(message)
+@pytest.fixture
+def embedder():
+    return Models("default", "none").embedder(wait=True)
 
-    def asked(messages):
-        return np.mean([any(each.asked for each in reading.read(text, embedder).statements) for text in messages])
+
+def share(messages, embedder, trait):
+    return np.mean([any(getattr(each, trait) for each in reading.read(text, embedder).statements) for text in messages])
+
+
+@pytest.mark.model
+def test_an_aside_to_a_task_is_no_request_and_is_masked_if_it_is_private(embedder):
+    cases = by_label("asides")
 
     def masked(messages):
         return np.mean([reading.without_private(text, embedder) != text for text in messages])
 
-    assert asked(cases["private"] + cases["aside"]) <= 0.03
-    assert asked(cases["asked"]) >= 0.9
+    assert share(cases["private"] + cases["aside"], embedder, "asked") <= 0.03
+    assert share(cases["asked"], embedder, "asked") >= 0.9
     assert masked(cases["private"]) >= 0.75
     assert masked(cases["work"] + cases["aside"]) <= 0.03
+
+
+@pytest.mark.model
+def test_roundabout_requests_and_lasting_remarks_are_told_from_passing_ones(embedder):
+    cases = by_label("at-work")
+    assert share(cases["asked"], embedder, "asked") >= 0.85
+    assert share(cases["lasting"], embedder, "lasting") >= 0.9
+    assert share(cases["passing"], embedder, "lasting") <= 0.05

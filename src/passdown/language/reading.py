@@ -22,7 +22,7 @@ WINDOW = 600  # characters that the tagger reads at a time
 _MOST_APART = 4  # sentences that are read one by one when no fact stands out among them. More are a paste.
 
 # Probabilities. Without the encoder the tagger is less sure, so it must be surer to store a fact at once.
-_ASKED, _ASKED_BY_WORDS, _LASTING, _LASTING_BY_WORDS, _PASSING = 0.42, 0.85, 0.3, 0.45, 0.93
+_ASKED, _ASKED_BY_WORDS, _LASTING, _LASTING_BY_WORDS, _PASSING = 0.3, 0.85, 0.25, 0.45, 0.93
 _PLAINLY_OUTSIDE = 0.75  # The later clauses of a plain request are kept, unless they are this surely no part of it.
 # Log-odds.
 _PLAIN_REQUEST, _PLAIN_REQUEST_BY_WORDS = 6.0, 12.0
