@@ -112,7 +112,7 @@ def without_private(text: str, embedder: Embedder | None = None) -> str:
 def _is_private(sentence: str, embedder: Embedder | None) -> bool:
     """The encoder reads the first clauses apart too, since a task beside a private detail can drown it."""
     clauses = [sentence[start:end] for start, end in islice(spans.clauses(sentence), 3 if embedder else 0)]
-    return holds_identity_number(sentence) or any(classify(each, embedder).private for each in (sentence, *clauses))
+    return holds_identity_number(sentence) or any(classify(each, embedder).private for each in {sentence, *clauses})
 
 
 def windows(text: str) -> Iterator[str]:

@@ -75,7 +75,9 @@ def parts(text: str, pieces: list[Span], run: Run, tags: Array) -> Iterator[Run]
             yield first, at - 1
             first = at
         elif odds[at, BEGINS] > _ANOTHER and odds[at - 1, OUTSIDE] > _JOINING and is_inside[first + 1 : at - 1].any():
-            yield first, max(each for each in range(first, at - 1) if is_inside[each]) + 1
+            # Words before a pause join nothing, so in doubt they are the end of their fact.
+            is_kept = odds[:, OUTSIDE] <= _SURELY_OUTSIDE if _PAUSE.match(text, pieces[at - 1][0]) else is_inside
+            yield first, max(each for each in range(first, at - 1) if is_kept[each]) + 1
             first = at
     yield first, end
 

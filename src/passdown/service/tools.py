@@ -34,7 +34,8 @@ current: settle may_replace and conflicts_with with memory_update and `merge`.
 in PASSDOWN_API_KEY or their passdown config.toml."""
 
 _NO_LAST_WORK = (
-    'If the id is from "Last work here", passdown is paused, the transcript has moved, or something in it was forgotten'
+    'An id from "Last work here" stops working when passdown is paused, the transcript has moved, '
+    "or something in it was forgotten"
 )
 _LONGEST_TEXT = 2_000  # characters of one record in a list
 _LONGEST_ASIDE = 500  # of its evidence or reason
