@@ -27,5 +27,5 @@ def left_out(session: Session, fact: Memory) -> Memory:
         asides = [each for each, reader in zip(asides, readers, strict=True) if reading.classify(each, reader).private]
     if not asides:
         return fact
-    runs = ("".join(run) for is_aside, run in groupby(clauses, asides.__contains__) if not is_aside)
+    runs = ("".join(run) for is_aside, run in groupby(clauses, set(asides).__contains__) if not is_aside)
     return replace(fact, evidence=" … ".join(run.strip(_JOINTS) for run in runs) or None)
