@@ -1,5 +1,6 @@
 """What the small fitted networks have in common: their files, and a few steps in NumPy."""
 
+import threading
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -17,10 +18,12 @@ Evidence = Literal["default", "other", "keywords"]
 
 FOLDER = files("passdown.language") / "weights"
 
+_loading = threading.Lock()  # NumPy parses a header with `ast`, which can fail between threads in Python 3.11.
+
 
 @cache
 def load(name: str) -> Weights:
-    with (FOLDER / f"{name}.npz").open("rb") as file, np.load(file) as stored:
+    with _loading, (FOLDER / f"{name}.npz").open("rb") as file, np.load(file) as stored:
         return {key: value if value.dtype.kind == "U" else value.astype(np.float32) for key, value in stored.items()}
 
 
